@@ -1,0 +1,2 @@
+// Package markov simulates and analyses Markov chains.
+package markov
