@@ -1,0 +1,181 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// blockSize is about how much text a goroutine takes at a time.
+var blockSize int64 = 128 << 10
+
+// A block is a run of whole lines. The text is read twice, first to count the
+// rows, so that the columns are allocated once and at their final size.
+type block struct {
+	start, end          int64
+	lines, rows         int
+	firstLine, firstRow int
+	marks               decimalMarks
+	err                 error
+}
+
+// Columns returns the values of the given columns. The others may hold text.
+func (t *Table) Columns(which []int) ([][]float64, error) {
+	blocks, rows, err := t.survey()
+	if err != nil {
+		return nil, err
+	}
+	return t.parse(blocks, rows, which)
+}
+
+// DropUnfinished leaves out a last row that has no line end, because its writer
+// may be in the middle of a number, and reports whether there was one.
+func (t *Table) DropUnfinished() (bool, error) {
+	var buf [4096]byte
+	end, dropped := t.end, false
+	for end > t.start {
+		tail := buf[:min(int64(len(buf)), end-t.start)]
+		if err := t.readAt(tail, end-int64(len(tail))); err != nil {
+			return false, err
+		}
+		tail = tail[bytes.LastIndexByte(tail, t.eol)+1:]
+		if kind := kindOf(tail); kind != emptyLine {
+			dropped = kind == contentLine
+		}
+		end -= int64(len(tail))
+		if len(tail) < len(buf) {
+			break
+		}
+	}
+	t.end = end
+	if t.Empty() && t.Header == nil {
+		t.Width = 0
+	}
+	return dropped, nil
+}
+
+// Line returns the line on which a row stands, for a message; 0 if unknown.
+func (t *Table) Line(row int) int {
+	blocks, _, err := t.survey()
+	if err != nil {
+		return 0
+	}
+	number := 0
+	for _, b := range blocks {
+		if row >= b.firstRow && row < b.firstRow+b.rows {
+			_ = t.eachBlock([]block{b}, func(b *block, text []byte) {
+				for number = b.firstLine; len(text) > 0; number++ {
+					var line []byte
+					if line, text = t.cutLine(text); kindOf(line) == contentLine {
+						if b.firstRow++; b.firstRow > row {
+							return
+						}
+					}
+				}
+			})
+		}
+	}
+	return number
+}
+
+func (t *Table) cutLine(text []byte) (line, rest []byte) {
+	if i := bytes.IndexByte(text, t.eol); i >= 0 {
+		return text[:i+1], text[i+1:]
+	}
+	return text, nil
+}
+
+func (t *Table) readAt(p []byte, offset int64) error {
+	n, err := t.src.ReadAt(p, offset)
+	switch {
+	case n == len(p):
+		return nil
+	case err == io.EOF:
+		return t.changed()
+	}
+	return err
+}
+
+func (t *Table) changed() error {
+	return fmt.Errorf("%s was rewritten while it was being read; try again", t.Name)
+}
+
+// survey cuts the rows into blocks and counts them.
+func (t *Table) survey() (blocks []block, rows int, err error) {
+	var buf [2048]byte
+	for start := t.start; start < t.end; {
+		end := min(start+blockSize, t.end)
+		for found := false; !found && end < t.end; {
+			probe := buf[:min(int64(len(buf)), t.end-end)]
+			if err := t.readAt(probe, end); err != nil {
+				return nil, 0, err
+			}
+			line, _ := t.cutLine(probe)
+			end += int64(len(line))
+			found = line[len(line)-1] == t.eol
+		}
+		blocks = append(blocks, block{start: start, end: end})
+		start = end
+	}
+	err = t.eachBlock(blocks, func(b *block, text []byte) {
+		for ; len(text) > 0; b.lines++ {
+			var line []byte
+			if line, text = t.cutLine(text); kindOf(line) == contentLine {
+				b.rows++
+			}
+		}
+	})
+	line := t.startLine
+	for i := range blocks {
+		b := &blocks[i]
+		b.firstLine, b.firstRow = line, rows
+		line, rows = line+b.lines, rows+b.rows
+	}
+	return blocks, rows, err
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// eachBlock calls do on every block in parallel, and returns the error of the
+// first block that has one.
+func (t *Table) eachBlock(blocks []block, do func(b *block, text []byte)) error {
+	var (
+		next   atomic.Int64
+		failed atomic.Bool
+		wg     sync.WaitGroup
+	)
+	// A goroutine for every few blocks keeps the buffers small beside the values.
+	for range min(runtime.GOMAXPROCS(0), (len(blocks)+3)/4) {
+		wg.Go(func() {
+			buf := buffers.Get().(*[]byte)
+			defer buffers.Put(buf)
+			for !failed.Load() {
+				i := int(next.Add(1)) - 1
+				if i >= len(blocks) {
+					return
+				}
+				b := &blocks[i]
+				size := int(b.end - b.start)
+				if cap(*buf) < size {
+					*buf = make([]byte, size+size/8)
+				}
+				if b.err = t.readAt((*buf)[:size], b.start); b.err == nil {
+					do(b, (*buf)[:size])
+				}
+				if b.err != nil {
+					failed.Store(true)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	var first error
+	for i := range blocks {
+		first = cmp.Or(first, blocks[i].err)
+	}
+	return first
+}
