@@ -188,11 +188,9 @@ func (a *analysis) compareStretches() (c comparison) {
 		}
 	}
 	a.lookUp()
-	a.parts = centreSpans(a.parts, a.y, nil, late)
+	tau := max(a.timeWithin(a.y, late), 1)
 	all, squares, between := pool(a.parts)
 	variance, n := squares/all.mass, float64(len(late))
-	a.lags.reset(a.y, late)
-	tau := max(geyer(a.lags.at, variance, variance, all.n, longest(late)), 1)
 	if !(all.mass/n > 10*tau) {
 		return c
 	}

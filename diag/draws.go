@@ -109,12 +109,16 @@ func New(params []Param, chains ...Chain) (*Draws, error) {
 	if err := checkChains(params, chains); err != nil {
 		return nil, err
 	}
-	d := &Draws{params: slices.Clone(params), index: index, chains: slices.Clone(chains)}
-	d.layout = newLayout(chains)
+	return assemble(slices.Clone(params), index, slices.Clone(chains)), nil
+}
+
+// assemble makes a Draws of parts that are known to be valid.
+func assemble(params []Param, index map[string]int, chains []Chain) *Draws {
+	d := &Draws{params: params, index: index, chains: chains, layout: newLayout(chains)}
 	d.scores = sync.OnceValue(func() []float64 { return normalScores(d.splitDraws) })
 	d.rowMass = sync.OnceValue(d.massOfRows)
 	d.drawWeight = sync.OnceValue(d.weightOfDraws)
-	return d, nil
+	return d
 }
 
 func indexParams(params []Param) (map[string]int, error) {

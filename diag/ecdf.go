@@ -12,7 +12,7 @@ type ecdf struct {
 	sorter
 }
 
-// build sets e to the distribution of x, which it may overwrite. The level of
+// build sets e to the distribution of x, whose masses may be nil. The level of
 // each x goes to level, unless that is nil.
 func (e *ecdf) build(level []int32, x, mass []float64) {
 	e.value = e.value[:0]
@@ -95,19 +95,29 @@ func (e *ecdf) quantile(p float64) float64 {
 	return min(max(q, e.value[first]), e.value[k-1])
 }
 
-// meanSD returns the mean and standard deviation of x, which it overwrites. It
-// works on x shifted and scaled to about 1, so no offset or unit costs accuracy.
+// meanSD returns the mean and standard deviation of x, which it leaves centred
+// and rescaled.
 func meanSD(x, mass []float64) (mean, sd float64) {
-	lo, hi := extent(x)
-	if !isFinite(lo) || !isFinite(hi) {
-		return lo + hi, math.NaN()
-	}
-	origin, unit := x[0], unitFor(lo, hi)
-	for t, v := range x {
-		x[t] = v*(1/unit) - origin*(1/unit)
+	origin, unit, ok := rescale(x)
+	if !ok {
+		return origin, math.NaN()
 	}
 	m := centre(x, mass)
 	return (origin/unit + m.mean) * unit, math.Sqrt(m.squares/(m.mass-1)) * unit
+}
+
+// rescale shifts and scales x to about 1, so that no offset or unit costs
+// accuracy. If x is empty or not finite it fails, and origin is the mean.
+func rescale(x []float64) (origin, unit float64, ok bool) {
+	lo, hi := extent(x)
+	if !isFinite(lo) || !isFinite(hi) {
+		return lo + hi, 1, false
+	}
+	origin, unit = x[0], unitFor(lo, hi)
+	for t, v := range x {
+		x[t] = v*(1/unit) - origin*(1/unit)
+	}
+	return origin, unit, true
 }
 
 // unitFor returns a power of two near hi - lo whose reciprocal is finite.

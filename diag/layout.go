@@ -116,12 +116,17 @@ func (d *Draws) weightOfDraws() []float64 {
 	}
 	w := make([]float64, d.draws)
 	d.fillSeries(w, func(c *Chain) []float64 { return c.Weights })
+	toEquivalentCount(w)
+	return w
+}
+
+// toEquivalentCount scales weights so that they add up to (Σw)²/Σw².
+func toEquivalentCount(w []float64) {
 	largest := floats.Max(w)
 	for t := range w {
 		w[t] /= largest
 	}
 	vec.Scale(w, vec.Sum(w)/vec.Dot(w, w), w)
-	return w
 }
 
 // fillSeries writes one column of every chain to dst. Unordered chains are

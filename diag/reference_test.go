@@ -1,7 +1,10 @@
 package diag_test
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/ergodic/ergodic/diag"
@@ -98,5 +101,79 @@ func TestMatchesPosterior(t *testing.T) {
 				check("quantile MCSE", want.QuantileMCSE[j], d.QuantileMCSE(0, ref.Probs[j])/unit)
 			}
 		})
+	}
+}
+
+func TestClassicStatisticsMatchPeers(t *testing.T) {
+	var ref reference
+	readJSON(t, "testdata/expected.json", &ref)
+	for name, c := range ref.Cases {
+		t.Run(name, func(t *testing.T) {
+			d := drawsOf(readColumns(c.File)...)
+			want, _, _ := c.wanted(name)
+			check := func(what string, got float64, want number) {
+				t.Helper()
+				near(t, what, got, float64(want), 1e-9*math.Abs(float64(want)))
+			}
+			check("Gelman-Rubin", d.GelmanRubin(0), want.Unsplit)
+			check("split R-hat", d.SplitRHat(0), want.Split)
+			if c.Superchains != nil {
+				check("nested R-hat", must(d.NestedRHat(0, c.Superchains)), want.Nested)
+			}
+			for j, hdi := range c.ArviZ.HDI {
+				if v := d.HDI(0, ref.HDIProbs[j]); name != "has_nan" {
+					check("HDI Lo", v.Lo, hdi[0])
+					check("HDI Hi", v.Hi, hdi[1])
+				}
+			}
+			switch tau, _ := d.AutocorrTime(0); {
+			case name == "ar1_neg": // emcee's is negative, and the truth is 0.18
+				near(t, "autocorrelation time", tau, 0.18, 0.15)
+			case name == "offset":
+				near(t, "autocorrelation time", tau, float64(c.Emcee.Time), 1e-3*tau)
+			case c.Draws >= 100:
+				check("autocorrelation time", tau, c.Emcee.Time)
+			}
+		})
+	}
+}
+
+func TestMatchesLoo(t *testing.T) {
+	type result struct {
+		Estimates map[string]struct{ Estimate, SE float64 }
+		Pointwise map[string][]float64
+	}
+	var ref struct {
+		LogLik struct {
+			LOO  result `json:"loo_r_eff_chains"`
+			WAIC result
+		}
+	}
+	readJSON(t, "testdata/expected.json", &ref)
+	points := readColumns("loglik.csv")
+	d := must(diag.New(diag.Named(generate(len(points), func(i int) string { return fmt.Sprintf("y[%d]", i+1) })...),
+		generate(4, func(k int) diag.Chain {
+			return diag.Chain{Values: generate(len(points), func(i int) []float64 { return points[i][250*k:][:250] })}
+		})...))
+
+	loo, err := diag.LOO(d)
+	if !errors.Is(err, diag.ErrUnreliable) || !strings.Contains(err.Error(), "for y[12];") {
+		t.Errorf("the outlier gave %v", err)
+	}
+	for i, k := range ref.LogLik.LOO.Pointwise["influence_pareto_k"] {
+		near(t, "Pareto k", loo.ParetoK[i], k, 1e-9)
+	}
+	waic := must(diag.WAIC(d))
+	for name, got := range map[string]*diag.Predictive{"loo": loo, "waic": waic} {
+		want := map[string]result{"loo": ref.LogLik.LOO, "waic": ref.LogLik.WAIC}[name]
+		near(t, name, got.ELPD, want.Estimates["elpd_"+name].Estimate, 1e-9)
+		near(t, name+" SE", got.SE, want.Estimates["elpd_"+name].SE, 1e-9)
+		near(t, name+" parameters", got.Params, want.Estimates["p_"+name].Estimate, 1e-9)
+		for i := range points {
+			near(t, name+" of a point", got.Pointwise[i], want.Pointwise["elpd_"+name][i], 1e-9)
+		}
+	}
+	if difference, se, err := loo.Compare(waic); err != nil || math.Abs(difference-(loo.ELPD-waic.ELPD)) > 1e-12 || !(se > 0 && se < loo.SE/100) {
+		t.Errorf("Compare = %g, %g, %v", difference, se, err)
 	}
 }

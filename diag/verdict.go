@@ -95,6 +95,12 @@ func (d *Draws) Verdict(t Thresholds) Verdict {
 	if v.Divergent = d.divergent(); float64(v.Divergent) > maxDivergent*float64(d.draws) {
 		v.add(problem(Divergences, -1, "%d of %d transitions diverged", v.Divergent, d.draws))
 	}
+	// Weights that hardly vary can have any tail and do no harm.
+	if d.EquivalentCount() < 0.9*float64(d.draws) {
+		if k := d.ParetoK(); k > maxParetoK {
+			v.add(problem(UnevenWeights, -1, "their Pareto k is %.2f, over %g", k, maxParetoK))
+		}
+	}
 	slices.SortStableFunc(v.Problems, func(p, q Problem) int {
 		return cmp.Or(cmp.Compare(p.Symptom, q.Symptom), cmp.Compare(p.BulkESS, q.BulkESS))
 	})
@@ -136,7 +142,9 @@ func (v Verdict) String() string {
 		worst := rest[0]
 		var others []string
 		for rest = rest[1:]; len(rest) > 0 && rest[0].Symptom == worst.Symptom; rest = rest[1:] {
-			others = append(others, rest[0].Param)
+			if rest[0].Param != "" {
+				others = append(others, rest[0].Param)
+			}
 		}
 		fmt.Fprintf(&b, "\n%v", worst)
 		if others != nil {
