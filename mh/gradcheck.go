@@ -1,0 +1,97 @@
+package mh
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ergodic/ergodic/internal/vec"
+)
+
+// checkGradient aborts if the gradient at the walker's point disagrees with
+// finite differences. Many coordinates are tested in groups, and a group that
+// fails is searched, so the cost stays linear in the dimension.
+func checkGradient(free *freeView) {
+	dim := free.w.space.Free()
+	c := gradientCheck{free: free, u: make([]float64, dim), gu: make([]float64, dim), trial: make([]float64, dim), span: make([]float64, len(free.x))}
+	free.position(c.u)
+	if math.IsInf(free.Gradient(c.gu, c.u), -1) {
+		return
+	}
+	c.x, c.gx, c.logp = slices.Clone(free.x), slices.Clone(free.gx), free.logp
+	names := free.w.space.Names()
+	if i := slices.IndexFunc(c.gx, func(g float64) bool { return math.IsNaN(g - g) }); i >= 0 {
+		c.fail(errorf(ErrGradient, "component %d (%s) is %v where the log density is finite", i, names[i], c.gx[i]))
+	}
+	if value := free.w.density.logProb(c.x); !(math.Abs(value-c.logp) <= 1e-6+1e-10*math.Abs(value)) {
+		c.fail(errorf(ErrDensity, "LogProb and LogProbGrad gave different values, %v and %v, for the same point; "+
+			"both must keep the same constants, and a Target with a shared scratch buffer needs a Clone method or Workers set to 1", value, c.logp))
+	}
+	group := (dim + 127) / 128
+	for from := 0; from < dim; from += group {
+		to := min(from+group, dim)
+		if _, _, wrong := c.compare(from, to); !wrong {
+			continue
+		}
+		for i := from; i < to; i++ {
+			if given, measured, wrong := c.compare(i, i+1); wrong {
+				name := free.w.space.FreeName(i)
+				j := slices.Index(names, name)
+				c.fail(errorf(ErrGradient, "component %d (%s) is %.6g, but finite differences give %.6g", j, name, given/c.span[j], measured/c.span[j]))
+			}
+		}
+	}
+}
+
+type gradientCheck struct {
+	free         *freeView
+	u, gu, trial []float64 // in free coordinates
+	x, gx, span  []float64 // in the user's; span is the last difference
+	logp         float64
+}
+
+func (c *gradientCheck) fail(err error) {
+	abort(&PointError{Names: c.free.w.space.Names(), Point: c.x, Err: err})
+}
+
+// compare moves the coordinates from..to-1 together, and returns the change of
+// the log density that the gradient gives and the one measured. The gradient is
+// wrong only if steps of two lengths agree with each other and not with it, so
+// scales, kinks and rounding raise no false alarm.
+func (c *gradientCheck) compare(from, to int) (given, measured float64, wrong bool) {
+	noise := 1e-13 * (1 + math.Abs(c.logp))
+	size, before := 1e-3, math.NaN()
+	for try := range 30 {
+		given, measured = c.difference(from, to, size)
+		scale := math.Abs(given) + math.Abs(measured)
+		switch {
+		case scale < 1e4*noise && try < 6 && math.IsNaN(before):
+			size *= 1e4
+			continue
+		case math.IsNaN(scale):
+		case math.Abs(given-measured) <= 1e-4*scale+10*noise:
+			return given, measured, false
+		case math.Abs(8*measured-before) < 0.08*math.Abs(given-measured):
+			return given, measured, true
+		}
+		size, before = size/8, measured
+	}
+	return given, measured, false
+}
+
+// difference returns NaN if a step leaves the support.
+func (c *gradientCheck) difference(from, to int, size float64) (given, measured float64) {
+	clear(c.span)
+	for _, sign := range [2]float64{1, -1} {
+		copy(c.trial, c.u)
+		for i := from; i < to; i++ {
+			weight := 1 + float64((i-from)*7%11)/11 // so that errors do not cancel
+			c.trial[i] += sign * size * weight * min(max(math.Abs(c.u[i]), 1), 1/math.Abs(c.gu[i]))
+		}
+		if math.IsInf(c.free.Value(c.trial), -1) {
+			return math.NaN(), math.NaN()
+		}
+		measured += sign * c.free.logp
+		vec.Axpy(c.span, sign, c.free.x)
+	}
+	return vec.Dot(c.gx, c.span), measured
+}

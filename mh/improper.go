@@ -1,0 +1,84 @@
+package mh
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ergodic/ergodic/internal/vec"
+	"github.com/ergodic/ergodic/mh/internal/climb"
+	"github.com/ergodic/ergodic/mh/internal/square"
+)
+
+// escapeError returns an ErrImproper if the density does not fall off from u
+// either way along dir, a step of about one standard deviation. widths has
+// those of the coordinates.
+func escapeError(free *freeView, u []float64, height float64, dir, widths []float64) error {
+	dir = slices.Clone(dir)
+	for range 2 {
+		if climb.Escapes(free, u, height, dir) {
+			return endless(free.w, func(i int) float64 { return math.Abs(dir[i]) / widths[i] })
+		}
+		vec.Scale(dir, -1, dir)
+	}
+	return nil
+}
+
+// endless returns the error for a direction without end, in which each free
+// coordinate has the given part.
+func endless(w *walker, part func(i int) float64) error {
+	largest := 0.0
+	for i := range w.space.Free() {
+		largest = max(largest, part(i))
+	}
+	var names []string
+	for i := range w.space.Free() {
+		if part(i) >= largest/10 && len(names) < 8 {
+			names = append(names, w.space.FreeName(i))
+		}
+	}
+	direction, whom := names[0], "it"
+	if len(names) > 1 {
+		direction, whom = "a combination of "+strings.Join(names, ", "), "them"
+	}
+	return errorf(ErrImproper, "the density is flat or rising without end along %s, towards infinity or into a pole at a bound; "+
+		"give %s bounds or a proper prior, and check the sign of the log density", direction, whom)
+}
+
+// stretchError returns an ErrImproper if a fitted shape is so much longer than
+// wide that only rounding ends it. That is how an oblique flat direction shows.
+func stretchError(w *walker, shape square.Matrix, conditional []float64) error {
+	marginal := shape.RowNorms()
+	stretch := func(i int) float64 { return marginal[i] / conditional[i] }
+	for i := range marginal {
+		if stretch(i) > 1e11 {
+			return endless(w, stretch)
+		}
+	}
+	return nil
+}
+
+func checkStretch(w *walker, shape square.Matrix, conditional []float64) {
+	if err := stretchError(w, shape, conditional); err != nil {
+		abort(err)
+	}
+}
+
+// checkWidening aborts if the coordinate that has widened most in a window of
+// warm-up, and markedly, has no end.
+func checkWidening(free *freeView, before, after []float64) {
+	widest := 0
+	for i := range after {
+		if after[i]/before[i] > after[widest]/before[widest] {
+			widest = i
+		}
+	}
+	if after[widest] < 3*before[widest] {
+		return
+	}
+	u, dir := make([]float64, len(after)), make([]float64, len(after))
+	dir[widest] = after[widest]
+	if err := escapeError(free, u, free.position(u), dir, after); err != nil {
+		abort(err)
+	}
+}

@@ -1,0 +1,247 @@
+package mh
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"github.com/ergodic/ergodic/mh/internal/archive"
+)
+
+// Sample draws from t until the draws can be trusted, or returns an error that
+// says why they cannot.
+//
+// The chains start apart, tune themselves, and run in parallel until R-hat and
+// the bulk and tail effective sample sizes of every parameter meet the
+// thresholds of cfg. If they do not within a bounded effort, the error is
+// [ErrNotConverged]. No sampler can report a mode that no chain came near.
+//
+// The Result is never nil: a run that fails or is cancelled returns what it drew.
+func Sample(ctx context.Context, t Target, cfg Config) (*Result, error) {
+	r := &run{}
+	defer context.AfterFunc(ctx, func() { r.halt.Store(true) })()
+	defer r.meter.stop()
+	err := shielded(cfg.Workers == 1, func() {
+		r.prepare(t, cfg)
+		r.loop(ctx)
+	})
+	if len(r.chains) > 0 {
+		err = r.chains[0].eval.locate(err) // which serves between the rounds
+	}
+	return r.finalResult(), cmp.Or(err, r.meter.stop(), r.failure())
+}
+
+// A run is the one loop through which every method goes. It works in rounds:
+// the chains step in parallel up to a count that was fixed beforehand, and only
+// then is anything shared or decided. So the draws do not depend on timing, and
+// a round can be interrupted between any two steps and taken up again.
+type run struct {
+	settings
+	model   *model
+	chains  []*chain
+	survey  *survey
+	adapter adapter
+	schedule
+
+	halt     atomic.Bool // interrupts the round
+	meter    meter
+	judgment judgment // the latest
+}
+
+// schedule is where a run stands.
+type schedule struct {
+	Phase       Phase
+	Until       int     // the step count at which the round ends
+	WarmupSteps int     // per chain
+	WarmupCalls int     // likewise
+	Tau         float64 // steps per effective draw in warm-up
+	Stride      int     // steps per kept draw
+	Goal        int     // draws per chain at the next verdict
+	Stopped     string  // why a run gave up
+}
+
+func (r *run) prepare(t Target, cfg Config) {
+	r.model = must(newModel(t))
+	r.settings = must(cfg.resolve(r.model))
+	r.checkMemory(len(r.model.params) + 1)
+	for k := range r.Chains {
+		r.chains = append(r.chains, newChain(r.model, r.Seed, k))
+	}
+	traits := targetTraits{model: r.model, dim: r.model.space.Dim(), gradient: r.chains[0].eval.hasGradient(), hasInit: len(r.Init) > 0}
+	r.survey = newSurvey(must(r.Method.plan(traits)), r.Init, r.chains)
+	r.meter.start(r)
+}
+
+// persist saves or restores all of a prepared run but its kept draws.
+func (r *run) persist(a *archive.Archive) {
+	a.Visit(&r.schedule)
+	r.survey.persist(a)
+	for _, c := range r.chains {
+		c.persist(a)
+	}
+	if r.Phase == Starting || a.Err() != nil {
+		return
+	}
+	if a.Loading() {
+		r.newAdapter()
+	}
+	if r.adapter.persist(a); a.Loading() && r.Phase != WarmingUp {
+		r.useKernels()
+	}
+}
+
+func (r *run) loop(ctx context.Context) {
+	for r.Phase != Finished {
+		if ctx.Err() != nil {
+			abort(fmt.Errorf("mh: cancelled while %v: %w", r.Phase, cmp.Or(joinCause(ctx), ctx.Err())))
+		}
+		if err := r.meter.failure(); err != nil {
+			abort(err)
+		}
+		switch r.Phase {
+		case Starting:
+			r.surveyRound()
+		case WarmingUp:
+			r.warmUpRound()
+		case Sampling:
+			r.samplingRound()
+		}
+		r.meter.report(r)
+	}
+}
+
+// joinCause returns the context's error with its cause, if it has one.
+func joinCause(ctx context.Context) error {
+	if cause := context.Cause(ctx); cause != ctx.Err() {
+		return fmt.Errorf("%w: %w", ctx.Err(), cause)
+	}
+	return nil
+}
+
+// spent tells whether some chain has used up its allowance of evaluations.
+func (r *run) spent(allowance int) bool {
+	for _, c := range r.chains {
+		if c.eval.calls >= allowance {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *run) surveyRound() {
+	s := r.survey
+	if !r.inParallel(func(k int) bool { return s.step(k, r.chains[k].eval.calls >= r.budget/4) }) || !s.conclude() {
+		return
+	}
+	r.newAdapter()
+	r.Phase, r.Tau = WarmingUp, 1
+	r.nextWindow(r.Warmup == NoWarmup)
+}
+
+func (r *run) newAdapter() {
+	s := setup{modes: r.survey.Modes}
+	for _, c := range r.chains {
+		s.walkers = append(s.walkers, c.walker)
+	}
+	r.adapter = r.Method.newAdapter(s)
+}
+
+// allowance returns the evaluations that a chain may have made by the end of
+// this phase. A length that the user has fixed is bound by MaxEvaluations alone.
+func (r *run) allowance() int {
+	switch {
+	case r.Phase == WarmingUp && r.Warmup == 0:
+		return r.budget / 2
+	case r.MaxEvaluations == 0 && (r.Phase == WarmingUp || r.Draws > 0):
+		return math.MaxInt
+	case r.MaxEvaluations == 0 && r.Warmup > 0:
+		return r.budget + r.WarmupCalls
+	}
+	return r.budget
+}
+
+// advance takes every chain to the end of the round.
+func (r *run) advance(step func(k int, c *chain)) (finished bool) {
+	allowance := r.allowance()
+	return r.inParallel(func(k int) bool {
+		c := r.chains[k]
+		if c.Steps >= r.Until || c.eval.calls >= allowance {
+			return false
+		}
+		step(k, c)
+		c.Steps++
+		return true
+	})
+}
+
+func (r *run) warmUpRound() {
+	if !r.advance(func(k int, _ *chain) { r.adapter.tune(k) }) {
+		return
+	}
+	for _, c := range r.chains {
+		c.eval.checkRepeatable(c.x, c.logp)
+	}
+	t := r.adapter.pool()
+	r.Tau = t.tau
+	done := t.ready || r.Until >= r.budget/2 // steps that leave the bounds cost no evaluation
+	if r.Warmup > 0 {
+		done = r.Until >= r.Warmup
+	}
+	r.nextWindow(done || r.spent(r.allowance()))
+}
+
+func (r *run) nextWindow(done bool) {
+	if !done {
+		window := r.adapter.window()
+		if r.Until += window; r.Warmup > 0 && r.Until+window > r.Warmup {
+			r.Until = r.Warmup // rather than end on a short window
+		}
+		return
+	}
+	r.adapter.freeze()
+	r.useKernels()
+	for _, c := range r.chains {
+		r.WarmupSteps, r.WarmupCalls = max(r.WarmupSteps, c.Steps), max(r.WarmupCalls, c.eval.calls)
+		c.Steps, c.eval.nanAt = 0, c.eval.nanAt[:0]
+	}
+	r.Phase = Sampling
+	r.checkMemory(len(r.chains[0].row))
+	r.planSampling()
+	r.nextBatch()
+}
+
+func (r *run) useKernels() {
+	for k, c := range r.chains {
+		c.useKernel(r.adapter.kernel(k))
+	}
+}
+
+// nextBatch sets the end of the next round on the way to the goal. Rounds grow
+// geometrically, so that a faulty Target shows early in a long run.
+func (r *run) nextBatch() {
+	kept := r.chains[0].Kept
+	r.Until = min(r.Goal, kept+max(kept, 4096)) * r.Stride
+}
+
+func (r *run) samplingRound() {
+	finished := r.advance(func(_ int, c *chain) {
+		if c.Kept == len(c.columns[0]) {
+			c.reserve(r.Goal)
+		}
+		if c.sample(r.Stride); c.Steps+1 == r.Until {
+			c.retest()
+		}
+	})
+	if !finished {
+		return
+	}
+	spent := r.spent(r.allowance())
+	if r.Until == r.Goal*r.Stride || spent {
+		r.decide(spent)
+	}
+	if r.Phase == Sampling {
+		r.nextBatch()
+	}
+}

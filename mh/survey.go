@@ -1,0 +1,316 @@
+package mh
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ergodic/ergodic/mh/internal/archive"
+	"github.com/ergodic/ergodic/mh/internal/climb"
+	"github.com/ergodic/ergodic/mh/internal/tmix"
+)
+
+const (
+	// maxClimbDim is the most parameters for which methods that can do without
+	// a climb still take one.
+	maxClimbDim = 100
+	// climbsPerRound is the number of starts from which modes are sought, if
+	// climbs are cheap. Rounds go on while they find new modes.
+	climbsPerRound, maxClimbRounds = 16, 24
+	// maxModes is the most modes that are kept.
+	maxModes = 64
+	// negligible is the log of the weight below which a mode is left out.
+	negligible = -14
+)
+
+// The stages of a survey.
+const (
+	starting = iota
+	climbing
+	polishing
+	placing
+	surveyed
+)
+
+// A survey takes the chains to their starts. If the plan has a climb, it climbs
+// from many random points, weighs the modes that it reaches, and spreads the
+// chains over them.
+type survey struct {
+	plan   plan
+	init   [][]float64
+	scouts []*scout
+	findings
+}
+
+type findings struct {
+	Stage, Rounds, Barren int
+	Modes                 []climb.Peak // heaviest first
+	Slight, Endless       int          // maxima left out
+	Overflow              bool         // there were more than maxModes
+}
+
+// A scout is one chain's part in a survey.
+type scout struct {
+	free    *freeView
+	eval    *evaluator
+	climber *climb.Climber
+	errand
+}
+
+type errand struct {
+	Started, Busy, Hurried bool
+	Done, Since            int // climbs or polishes in this stage, and the evaluations before it
+	Peaks                  []climb.Peak
+}
+
+func newSurvey(p plan, init [][]float64, chains []*chain) *survey {
+	s := &survey{plan: p, init: init}
+	for _, c := range chains {
+		sc := &scout{free: newFreeView(c.walker), eval: c.eval}
+		if p.climb {
+			sc.climber = climb.New(sc.free, c.space.Free())
+		}
+		s.scouts = append(s.scouts, sc)
+	}
+	return s
+}
+
+func (s *survey) persist(a *archive.Archive) {
+	a.Visit(&s.findings)
+	for _, sc := range s.scouts {
+		if a.Visit(&sc.errand); sc.climber != nil {
+			sc.climber.Persist(a)
+		}
+	}
+}
+
+// step does a piece of chain k's work in this stage, and tells whether more
+// remains. In a hurry, it climbs no further.
+func (s *survey) step(k int, hurry bool) (more bool) {
+	sc := s.scouts[k]
+	switch {
+	case hurry && (s.Stage == climbing || s.Stage == polishing):
+		if sc.Busy {
+			sc.Peaks = append(sc.Peaks, *sc.climber.Peak())
+		}
+		sc.Busy, sc.Hurried = false, true
+	case sc.Busy:
+		if sc.Busy = sc.climber.Step(); !sc.Busy {
+			sc.Peaks = append(sc.Peaks, *sc.climber.Peak())
+			sc.Done++
+		}
+		return true
+	case s.Stage == starting:
+		s.start(k)
+	case s.Stage == climbing:
+		sc.Busy = s.beginClimb(sc)
+	case s.Stage == polishing:
+		if next := k + sc.Done*len(s.scouts); next < len(s.Modes) {
+			sc.climber.Polish(&s.Modes[next])
+			sc.Busy = true
+		}
+	case sc.Done == 0:
+		sc.Done++
+		s.place(k)
+	}
+	return sc.Busy
+}
+
+func (s *survey) start(k int) {
+	sc := s.scouts[k]
+	if sc.Done++; sc.Done > 1 {
+		return
+	}
+	switch {
+	case len(s.init) == 0:
+		sc.Started = guessStart(sc.free, sc.eval, 2, maxStartTries)
+	case len(s.init) == len(s.scouts):
+		startAt(sc.free.w, sc.eval, s.init[k])
+		sc.Started = true
+	default:
+		startAt(sc.free.w, sc.eval, s.init[0])
+		s.scatter(sc)
+		sc.Started = true
+	}
+}
+
+func (s *survey) scatter(sc *scout) {
+	if s.plan.scatter != nil {
+		scatterBy(sc.free.w, s.plan.scatter)
+	} else {
+		scatterAround(sc.free)
+	}
+}
+
+// beginClimb starts the scout's next climb, if it has one. Climbs beyond each
+// chain's first stop at a cost of about a third of an easy run.
+func (s *survey) beginClimb(sc *scout) bool {
+	u := make([]float64, sc.free.w.space.Free())
+	if sc.Done > 0 || s.Rounds > 0 {
+		chains := len(s.scouts)
+		allowance := (1000 + 150*len(u)) * min(1+8*s.Rounds, 30) / chains
+		if len(s.init) > 0 || sc.Done*chains >= climbsPerRound || sc.eval.calls-sc.Since > allowance {
+			return false
+		}
+		reach := 2.0
+		if sc.eval.start == nil && sc.Done%2 == 1 {
+			reach = 8
+		}
+		if !guessStart(sc.free, sc.eval, reach, 40) {
+			return false
+		}
+	}
+	sc.climber.Start(u, sc.free.position(u))
+	return true
+}
+
+func (s *survey) place(k int) {
+	sc := s.scouts[k]
+	if len(s.Modes) > 0 {
+		scatterOver(sc.free, &s.Modes[k%len(s.Modes)])
+	}
+	if s.plan.gradient && k < 2 {
+		checkGradient(sc.free)
+	}
+}
+
+// conclude ends a stage, and tells whether it was the last.
+func (s *survey) conclude() (done bool) {
+	var peaks []climb.Peak
+	hurried := false
+	for _, sc := range s.scouts {
+		peaks, hurried = append(peaks, sc.Peaks...), hurried || sc.Hurried
+		sc.errand = errand{Started: sc.Started, Since: sc.eval.calls}
+	}
+	switch s.Stage {
+	case starting:
+		s.shareStarts()
+		if !s.plan.climb {
+			s.Stage = polishing
+		}
+	case climbing:
+		known := len(s.Modes)
+		s.merge(peaks)
+		if s.Rounds++; len(s.Modes) > known {
+			s.Barren = 0
+		} else {
+			s.Barren++
+		}
+		// Where there are two maxima there may be more.
+		if len(s.Modes) > 1 && s.Barren < 2 && s.Rounds < maxClimbRounds && len(s.init) == 0 && !s.Overflow {
+			return false
+		}
+	case polishing:
+		if !hurried {
+			s.Modes = nil
+		}
+		s.merge(peaks)
+		s.weigh()
+	}
+	s.Stage++
+	return s.Stage == surveyed
+}
+
+// shareStarts lets chains that found no start set out from one that did.
+func (s *survey) shareStarts() {
+	lucky := slices.IndexFunc(s.scouts, func(sc *scout) bool { return sc.Started })
+	if lucky < 0 {
+		calls, nans := 0, 0
+		for _, sc := range s.scouts {
+			calls, nans = calls+sc.eval.calls, nans+sc.eval.nans
+		}
+		abort(errorf(ErrNoStart, "the log density is -Inf at %d and NaN at %d random points, and finite at none; "+
+			"give a point of the support in Config.Init, or declare the parameters' bounds", calls-nans, nans))
+	}
+	for _, sc := range s.scouts {
+		if !sc.Started {
+			startAt(sc.free.w, sc.eval, s.scouts[lucky].free.w.x)
+			s.scatter(sc)
+		}
+	}
+}
+
+// merge adds the peaks that a valley parts from every known mode.
+func (s *survey) merge(peaks []climb.Peak) {
+	rank := func(p *climb.Peak) float64 {
+		if p.Summit {
+			return p.LogMass() + 3 + float64(len(p.At))
+		}
+		return p.LogMass()
+	}
+	peaks = append(s.Modes, peaks...)
+	slices.SortStableFunc(peaks, func(a, b climb.Peak) int { return cmp.Compare(rank(&b), rank(&a)) })
+	s.Modes = nil
+	for _, p := range peaks {
+		if slices.ContainsFunc(s.Modes, func(m climb.Peak) bool { return climb.Joined(s.scouts[0].free, &m, &p) }) {
+			continue
+		}
+		if len(s.Modes) < maxModes {
+			s.Modes = append(s.Modes, p)
+		} else if p.LogMass() > s.Modes[0].LogMass()-7 {
+			s.Overflow = true
+		}
+	}
+}
+
+// weigh leaves out the modes without weight, and aborts if one that matters has no end.
+func (s *survey) weigh() {
+	if len(s.Modes) == 0 {
+		return
+	}
+	top := slices.MaxFunc(s.Modes, func(a, b climb.Peak) int { return cmp.Compare(a.Height, b.Height) }).Height
+	dim := float64(len(s.Modes[0].At))
+	s.Modes = slices.DeleteFunc(s.Modes, func(m climb.Peak) bool {
+		err := s.endless(&m)
+		if err != nil && m.Height > top+negligible-dim {
+			abort(err)
+		} else if err != nil {
+			s.Endless++
+		}
+		return err != nil
+	})
+	slices.SortStableFunc(s.Modes, func(a, b climb.Peak) int { return cmp.Compare(b.LogMass(), a.LogMass()) })
+	heaviest, all := s.Modes[0], len(s.Modes)
+	s.Modes = slices.DeleteFunc(s.Modes, func(m climb.Peak) bool {
+		margin := 0.0
+		if !m.Summit || !heaviest.Summit {
+			margin = dim // their weights are rough
+		}
+		return m.LogMass() < heaviest.LogMass()+negligible-margin
+	})
+	s.Slight = all - len(s.Modes)
+}
+
+func (s *survey) endless(m *climb.Peak) error {
+	free := s.scouts[0].free
+	shape := tmix.NewComponent(1, 1, m.At, m.Axes.T().Triangle())
+	if err := stretchError(free.w, shape.Shape, shape.Conditional); err != nil {
+		return err
+	}
+	widths := shape.Shape.RowNorms()
+	for i := range m.At {
+		if err := escapeError(free, m.At, m.Height, m.Axes.Row(i), widths); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// review adds what the survey found to a result.
+func (s *survey) review(r *Result) (objections []objection) {
+	if len(s.Modes) > 1 {
+		r.Notes = append(r.Notes, fmt.Sprintf("the chains were spread over %d separate maxima", len(s.Modes)))
+	}
+	if s.Slight > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("local maxima left out for a weight below %.0e: %d", math.Exp(negligible), s.Slight))
+	}
+	if s.Endless > 0 {
+		r.Notes = append(r.Notes, "far below its maximum the density has a plateau without end, which was left out; bounds or priors would close it")
+	}
+	if s.Overflow {
+		objections = append(objections, objection{final: true, text: fmt.Sprintf(
+			"the density has more than %d modes, too many to weigh one by one; use Tempered, or remove the symmetry that repeats them", maxModes)})
+	}
+	return objections
+}

@@ -1,0 +1,4 @@
+package mh
+
+// Tempering describes a run of parallel tempering.
+type Tempering struct{}

@@ -1,0 +1,146 @@
+package mh
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ergodic/ergodic/diag"
+)
+
+// minDraws is the fewest draws per chain on which a run stops by itself.
+const minDraws = 100
+
+// A judgment is what the diagnostics and the method say of the draws.
+type judgment struct {
+	made       bool
+	verdict    diag.Verdict
+	objections []objection
+}
+
+func (j *judgment) passed() bool { return j.verdict.OK() && len(j.objections) == 0 }
+
+// maxDraws returns how many draws of the given width fit into memory, per chain.
+func (r *run) maxDraws(width int) int {
+	return int(min(r.MaxMemory/8/int64(width)/int64(r.Chains), math.MaxInt32))
+}
+
+// checkMemory aborts if the run cannot keep the fewest draws that it needs.
+func (r *run) checkMemory(width int) {
+	need := float64(r.Draws)
+	if r.Draws == 0 {
+		need = max(minDraws, math.Ceil(r.MinESS/float64(r.Chains)))
+	}
+	if need > float64(r.maxDraws(width)) {
+		abort(errorf(ErrTooLarge, "%d chains of %.0f draws of %d values need %.3g MiB of memory, over the limit of %.3g MiB; "+
+			"ask for fewer draws, use Thin, or raise MaxMemory", r.Chains, need, width,
+			8*float64(width)*need*float64(r.Chains)/(1<<20), float64(r.MaxMemory)/(1<<20)))
+	}
+}
+
+// planSampling sets the thinning and the first goal from what warm-up showed.
+func (r *run) planSampling() {
+	r.Stride, r.Goal = max(r.Thin, 1), r.Draws
+	if r.Draws > 0 {
+		return
+	}
+	// After a failed warm-up, look early: the run may be hopeless.
+	steps := min(r.MinESS*r.Tau/float64(r.Chains), r.affordableSteps()/8)
+	if r.Thin == 0 && !r.survey.plan.keepEvery {
+		r.Stride = max(1, int(steps*float64(r.Chains)/r.MinESS/4))
+	}
+	r.setGoal(max(steps/float64(r.Stride), minDraws, 0.6*r.MinESS/float64(r.Chains)))
+}
+
+func (r *run) setGoal(draws float64) {
+	r.Goal = int(min(math.Ceil(draws), float64(r.maxDraws(len(r.chains[0].row)))))
+}
+
+// affordableSteps estimates how many sampling steps a chain can take in all.
+func (r *run) affordableSteps() float64 {
+	c := r.chains[0]
+	perStep := max(1, float64(c.eval.calls)/float64(max(1, r.WarmupSteps+c.Steps)))
+	return float64(c.Steps) + float64(r.allowance()-c.eval.calls)/perStep
+}
+
+// decide ends the run or sets its next goal. spent tells that the evaluations
+// are used up.
+func (r *run) decide(spent bool) {
+	r.Phase = Finished
+	short := slices.ContainsFunc(r.chains, func(c *chain) bool { return c.Kept < r.Draws })
+	if !r.SkipVerdict {
+		r.judge()
+	}
+	j, steps := &r.judgment, float64(r.Until)
+	growth := r.shortfall()
+	switch {
+	case !short && (r.Draws > 0 || j.passed()):
+	case spent || r.Until >= r.allowance():
+		r.Stopped = "the run has used up its MaxEvaluations"
+	case slices.ContainsFunc(j.objections, func(o objection) bool { return o.final }):
+	case r.Goal >= r.maxDraws(len(r.chains[0].row)):
+		r.Stopped = "more draws would pass MaxMemory; raise it or Thin"
+	case steps > r.affordableSteps()/5 && steps*growth > 8*r.affordableSteps():
+		r.Stopped = "at this rate the run would need many times its MaxEvaluations"
+	default:
+		r.Phase = Sampling
+		r.setGoal(float64(r.Goal) * min(max(1.07*growth, 1.15), 3))
+	}
+}
+
+// shortfall estimates the factor by which the run must grow to pass.
+func (r *run) shortfall() float64 {
+	v := r.judgment.verdict
+	growth := max(r.MinESS/v.MinESS, r.MinTailESS/v.MinTailESS, min((v.MaxRHat-1)/(r.MaxRHat-1), 2))
+	if len(r.judgment.objections) > 0 {
+		growth = max(growth, 1.5)
+	}
+	if math.IsNaN(growth) {
+		return math.Inf(1)
+	}
+	return growth
+}
+
+func (r *run) judge() {
+	res := r.result()
+	j := judgment{made: true}
+	defer func() { r.judgment = j }()
+	if res.Draws == nil || res.Draws.NumChains() < r.Chains {
+		j.objections = []objection{{text: "a chain has no draws"}}
+		return
+	}
+	judged := res.Draws
+	if r.Judge != nil {
+		judged = must(judged.Select(r.Judge...))
+	}
+	j.verdict = judged.Verdict(diag.Thresholds{MaxRHat: r.MaxRHat, MinESS: r.MinESS, MinTailESS: r.MinTailESS})
+	for _, name := range j.verdict.Constant {
+		if slices.Contains(r.model.space.Names(), name) {
+			j.objections = append(j.objections, objection{text: name + " never moved, so the chains are stuck; try shorter steps, or leave the proposal to the default"})
+			break
+		}
+	}
+	j.objections = slices.Concat(j.objections, r.adapter.review(res, r.MinESS), r.survey.review(res))
+}
+
+// failure returns the ErrNotConverged of a finished run, if it has one.
+func (r *run) failure() error {
+	j := &r.judgment
+	if r.Stopped == "" && (!j.made || j.passed()) {
+		return nil
+	}
+	var reasons []string
+	for _, o := range j.objections {
+		reasons = append(reasons, o.text)
+	}
+	if len(j.verdict.Problems) > 0 {
+		reasons = append(reasons, strings.TrimPrefix(j.verdict.String(), "not converged: "))
+	}
+	advice := cmp.Or(r.Stopped, "more draws would not help")
+	if r.Draws > 0 && r.Stopped == "" {
+		advice = fmt.Sprintf("Draws is fixed at %d: leave it 0 to run until converged, or set SkipVerdict", r.Draws)
+	}
+	return errorf(ErrNotConverged, "%s", strings.Join(append(reasons, advice), "\n"))
+}
