@@ -120,9 +120,10 @@ func guessSeparator(line []byte) byte {
 		switch {
 		case c == '"':
 			quoted = !quoted
+		case quoted:
 		case c == '[' || c == ']':
 			bracketed = c == '['
-		case !quoted && !bracketed:
+		case !bracketed:
 			seen[c] = true
 		}
 	}
