@@ -52,7 +52,7 @@ type Scores struct {
 // Add scores parameter i of the draws.
 func (s *Scores) Add(d *diag.Draws, i int, ref Reference) {
 	values := [4]float64{d.Mean(i), d.SD(i), d.Quantile(i, 0.05), d.Quantile(i, 0.95)}
-	errs := [4]float64{d.MCSE(i), d.SDMCSE(i), d.QuantileMCSE(i, 0.05), d.QuantileMCSE(i, 0.95)}
+	errs := [4]float64{d.MCSE(i), d.SDMCSE(i), quantileError(d, i, 0.05), quantileError(d, i, 0.95)}
 	for j, want := range ref.Value {
 		if math.IsNaN(want) {
 			continue
@@ -66,6 +66,16 @@ func (s *Scores) Add(d *diag.Draws, i int, ref Reference) {
 			s.Where = fmt.Sprintf("the %s of %s is %.6g for %.6g", Statistics[j], d.Names()[i], values[j], want)
 		}
 	}
+}
+
+// quantileError is the error of a tail quantile, from its effective sample size
+// and the local density. Draws.QuantileMCSE, which follows R posterior, takes
+// the density from a dozen draws; its noise alone would put one score in a
+// thousand beyond MaxZ, even for independent draws.
+func quantileError(d *diag.Draws, i int, p float64) float64 {
+	const half = 0.025
+	slope := (d.Quantile(i, p+half) - d.Quantile(i, p-half)) / (2 * half)
+	return slope * math.Sqrt(p*(1-p)/d.QuantileESS(i, p))
 }
 
 // AddAll scores the first len(refs) parameters.

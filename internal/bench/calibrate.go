@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ergodic/ergodic/internal/zoo"
+	"github.com/ergodic/ergodic/mh"
+)
+
+func init() {
+	commands["calibrate"] = command{"count wrong and refused default runs on random targets with known laws", calibrate}
+}
+
+// calibrationRow counts the outcomes for one family of targets.
+type calibrationRow struct {
+	runs, refused, wrong, control int
+	scores                        zoo.Scores
+	evaluations                   []int
+}
+
+func calibrate(args []string) error {
+	flags := flag.NewFlagSet("calibrate", flag.ExitOnError)
+	first := flags.Uint64("first", 0, "the first seed")
+	runs := flags.Uint64("runs", 1000, "the number of runs; odd seeds get the gradient")
+	family := flags.String("family", "", "only the targets whose family has this in its name")
+	verbose := flags.Bool("v", false, "print every run")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	rows := map[string]*calibrationRow{}
+	for seed := *first; seed < *first+*runs; seed++ {
+		trial := zoo.NewTrial(seed)
+		if !strings.Contains(trial.Law.Name, *family) {
+			continue
+		}
+		start := time.Now()
+		res, err := mh.Sample(context.Background(), trial.Target, mh.Config{Seed: seed})
+		elapsed := time.Since(start)
+		var scores, control zoo.Scores
+		if err == nil {
+			scores, control = trial.Score(res.Draws), trial.Score(trial.Control(rand.New(rand.NewPCG(seed, 3))))
+		}
+		if *verbose || err != nil || scores.Worst >= zoo.MaxZ {
+			outcome := fmt.Sprintf("worst z %.1f: %s", scores.Worst, scores.Where)
+			if err != nil {
+				outcome, _, _ = strings.Cut(err.Error(), "\n")
+			}
+			fmt.Printf("seed %d, %s in %d: %d evaluations, %d warm-up, %.2f s, %s; %s\n",
+				seed, trial.Law.Name, trial.Law.Dim, res.Evaluations, res.Warmup, elapsed.Seconds(), res.Method, outcome)
+		}
+		for _, name := range []string{trial.Law.Name, "~all"} {
+			if rows[name] == nil {
+				rows[name] = &calibrationRow{}
+			}
+			rows[name].add(res, err, scores, control)
+		}
+	}
+	fmt.Println("| Targets | Runs | Refused | Wrong | Wrong with exact draws | RMS of z | Median evaluations |\n|---|---|---|---|---|---|---|")
+	for _, name := range slices.Sorted(maps.Keys(rows)) {
+		r := rows[name]
+		slices.Sort(r.evaluations)
+		fmt.Printf("| %s | %d | %d | %d | %d | %.2f | %d |\n",
+			strings.TrimPrefix(name, "~"), r.runs, r.refused, r.wrong, r.control, r.scores.RMS(), r.evaluations[r.runs/2])
+	}
+	return nil
+}
+
+func (r *calibrationRow) add(res *mh.Result, err error, scores, control zoo.Scores) {
+	r.runs++
+	r.evaluations = append(r.evaluations, res.Evaluations)
+	r.scores.Z = append(r.scores.Z, scores.Z...)
+	if err != nil {
+		r.refused++
+	}
+	if scores.Worst >= zoo.MaxZ {
+		r.wrong++
+	}
+	if control.Worst >= zoo.MaxZ {
+		r.control++
+	}
+}
