@@ -23,6 +23,10 @@ type Chain[S any] interface {
 func States[S any](c Chain[S]) iter.Seq2[S, error] {
 	return func(yield func(S, error) bool) {
 		var none S
+		if isNil(c) {
+			yield(none, invalid("the chain is nil"))
+			return
+		}
 		snapshot, err := snapshotFunc(c)
 		if err != nil {
 			yield(none, err)

@@ -1,0 +1,149 @@
+package solve
+
+import (
+	"math"
+	"runtime"
+	"sync"
+
+	"github.com/ergodic/ergodic/internal/vec"
+	"github.com/ergodic/ergodic/markov/internal/wide"
+)
+
+// block is the top left corner of a row-major matrix.
+type block[T any] struct {
+	data   []T
+	stride int
+}
+
+// at returns the block that starts at row i and column j.
+func (b block[T]) at(i, j int) block[T] {
+	return block[T]{b.data[min(i*b.stride+j, len(b.data)):], b.stride}
+}
+
+// row returns columns lo to hi of row i.
+func (b block[T]) row(i, lo, hi int) []T { return b.data[i*b.stride+lo : i*b.stride+hi] }
+
+// arithmetic is what elimination needs of its numbers, which are never
+// negative. Every job is tried in float64, and redone in wide numbers if their
+// range may have been exceeded.
+type arithmetic[T any] interface {
+	from(x float64) T
+	widen(x T) wide.Float
+	div(x, y T) T
+	// scatter adds src[k] to dst[at[k]].
+	scatter(dst []T, at []int32, src []T)
+	// normalise divides row by the sum of its first n entries and returns that sum.
+	normalise(row []T, n int) T
+	// mulAdd adds a b to the m by n block c, where a has k columns.
+	mulAdd(c, a, b block[T], m, n, k int)
+	// substitute replaces the m by n block a by a (I - u)⁻¹, reading only what
+	// lies above the diagonal of u.
+	substitute(a, u block[T], m, n int)
+	// safe reports whether x is finite and no product of two such entries underflows.
+	safe(x []T) bool
+}
+
+type plain struct{}
+
+func (plain) from(x float64) float64     { return x }
+func (plain) widen(x float64) wide.Float { return wide.From(x) }
+func (plain) div(x, y float64) float64   { return x / y }
+
+func (plain) scatter(dst []float64, at []int32, src []float64) {
+	for k, v := range src[:len(at)] {
+		dst[at[k]] += v
+	}
+}
+
+func (plain) normalise(row []float64, n int) float64 {
+	sum := vec.Sum(row[:n])
+	vec.Scale(row, 1/sum, row)
+	return sum
+}
+
+func (plain) mulAdd(c, a, b block[float64], m, n, k int) {
+	const workPerCore = 1 << 21
+	if m*n*k < 2*workPerCore {
+		vec.MulAdd(c.data, c.stride, a.data, a.stride, b.data, b.stride, m, n, k)
+		return
+	}
+	parts := max(1, min(runtime.GOMAXPROCS(0), m*n*k/workPerCore, m/24))
+	var wg sync.WaitGroup
+	for part := range parts {
+		lo, hi := m*part/parts, m*(part+1)/parts
+		wg.Go(func() {
+			vec.MulAdd(c.at(lo, 0).data, c.stride, a.at(lo, 0).data, a.stride, b.data, b.stride, hi-lo, n, k)
+		})
+	}
+	wg.Wait()
+}
+
+func (plain) substitute(a, u block[float64], m, n int) {
+	var t [leaf][leaf]float64
+	for k := range n - 1 {
+		copy(t[k][k+1:], u.row(k, k+1, n))
+	}
+	for i := range m {
+		x := a.row(i, 0, n)
+		x[1] += x[0] * t[0][1]
+		if n > 2 {
+			x[2] += x[0]*t[0][2] + x[1]*t[1][2]
+		}
+		if n > 3 {
+			x[3] += x[0]*t[0][3] + x[1]*t[1][3] + x[2]*t[2][3]
+		}
+	}
+}
+
+func (plain) safe(x []float64) bool {
+	for _, v := range x {
+		if !(v >= 1e-150 && v <= math.MaxFloat64) && v != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+type extended struct{}
+
+func (extended) from(x float64) wide.Float      { return wide.From(x) }
+func (extended) widen(x wide.Float) wide.Float  { return x }
+func (extended) div(x, y wide.Float) wide.Float { return x.Div(y) }
+func (extended) safe([]wide.Float) bool         { return true }
+
+func (extended) scatter(dst []wide.Float, at []int32, src []wide.Float) {
+	for k, j := range at {
+		dst[j] = dst[j].Add(src[k])
+	}
+}
+
+func (extended) normalise(row []wide.Float, n int) wide.Float {
+	sum := wide.Sum(row[:n])
+	for j, v := range row {
+		row[j] = v.Div(sum)
+	}
+	return sum
+}
+
+func (extended) mulAdd(c, a, b block[wide.Float], m, n, k int) {
+	for i := range m {
+		for l, v := range a.row(i, 0, k) {
+			wide.Axpy(c.row(i, 0, n), v, b.row(l, 0, n))
+		}
+	}
+}
+
+func (extended) substitute(a, u block[wide.Float], m, n int) {
+	for i := range m {
+		x := a.row(i, 0, n)
+		for k := range n - 1 {
+			wide.Axpy(x[k+1:], x[k], u.row(k, k+1, n))
+		}
+	}
+}
+
+// Product sets dst = a b, for row-major matrices with n columns and a square b.
+func Product(dst, a, b []float64, n int) {
+	clear(dst)
+	plain{}.mulAdd(block[float64]{dst, n}, block[float64]{a, n}, block[float64]{b, n}, len(a)/n, n, n)
+}
