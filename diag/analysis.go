@@ -5,14 +5,13 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-
-	"gonum.org/v1/gonum/mathext"
 )
 
 // analysis is the workspace for one parameter. It sorts the draws once; every
 // series that a diagnostic needs is then a table look-up by level.
 type analysis struct {
-	d *Draws
+	d     *Draws
+	param int
 	ecdf
 	level  []int32   // of each draw
 	weight []float64 // of each draw; nil without importance weights
@@ -20,10 +19,14 @@ type analysis struct {
 
 	y        []float64 // the series in hand
 	table    []float64 // its value by level
-	runLevel []int32
-	parts    []moments
-	lags     lagSums
-	bits     indicator
+	inHalves []float64 // below, for the draws in the half chains alone
+	scores   []float64 // see fillScores
+
+	lessMiddles []float64
+	runLevel    []int32
+	parts       []moments
+	lags        lagSums
+	bits        indicator
 }
 
 var analyses = sync.Pool{New: func() any { return new(analysis) }}
@@ -52,53 +55,48 @@ func (d *Draws) analyse(i int, statistic func(*analysis) float64) float64 {
 }
 
 const (
-	minParallelValues = 30_000     // below this, waking a goroutine costs more than it saves
+	minParallelValues = 6000       // below this, waking a goroutine costs more than it saves
 	maxParallelDraws  = 20_000_000 // in all workspaces at once, to bound their memory
 )
 
 // eachParam calls visit for every parameter, in parallel if the job is large.
 func (d *Draws) eachParam(visit func(a *analysis, i int)) {
+	// The wait is for parameters and not for helpers, so that a helper that is
+	// slow to start holds nothing up.
 	var next atomic.Int64
+	var pending sync.WaitGroup
+	pending.Add(len(d.params))
 	work := func() {
 		a := d.newAnalysis()
 		defer a.release()
 		for i := int(next.Add(1)) - 1; i < len(d.params); i = int(next.Add(1)) - 1 {
 			visit(a, i)
+			pending.Done()
 		}
 	}
-	var wg sync.WaitGroup
 	if d.draws >= minParallelValues/len(d.params) {
 		for range min(runtime.GOMAXPROCS(0), len(d.params), maxParallelDraws/(d.draws+1)) - 1 {
-			wg.Go(work)
+			go work()
 		}
 	}
 	work()
-	wg.Wait()
+	pending.Wait()
 }
 
 // load ranks parameter i and reports whether it has draws and no NaN. Only the
 // first draw of each run of equal ones is sorted, since a Metropolis chain
 // repeats most of its points.
 func (a *analysis) load(i int) bool {
-	a.y, a.weight = a.d.series(a.y, i), a.d.drawWeight()
+	a.param, a.y, a.weight = i, a.d.series(a.y, i), a.d.drawWeight()
 	a.level, a.table = resize(a.level, len(a.y)), resize(a.table, len(a.y))
 	y, run, mass := a.y, a.level, a.table
 	if len(y) == 0 {
 		a.value = a.value[:0]
 		return false
 	}
-	r, last := 0, math.Float64bits(y[0])
-	for t, v := range y {
-		b := math.Float64bits(v)
-		r += count(b != last)
-		y[r], mass[r], run[t], last = v, float64(t+1), int32(r), b
-	}
-	a.moves = r
-	if a.weight == nil {
-		for ; r > 0; r-- {
-			mass[r] -= mass[r-1]
-		}
-	} else {
+	runs := compress(y, mass, run)
+	a.moves = runs - 1
+	if a.weight != nil {
 		clear(mass)
 		for t, w := range a.weight {
 			mass[run[t]] += w
@@ -106,11 +104,43 @@ func (a *analysis) load(i int) bool {
 	}
 	a.runLevel = resize(a.runLevel, len(y))
 	runLevel := a.runLevel
-	a.build(runLevel, y[:a.moves+1], mass)
+	if a.build(runLevel, y[:runs], mass); len(a.value) == 0 {
+		return false
+	}
 	for t, r := range run {
 		run[t] = runLevel[r]
 	}
-	return len(a.value) > 0
+	a.rankHalves()
+	return true
+}
+
+// compress moves one draw of each run of equal ones to the front of y, and
+// returns the number of runs. It sets each run's length and each draw's run.
+// Whether a chain moves is a coin toss, so no branch depends on it.
+func compress(y, length []float64, run []int32) (runs int) {
+	length, run = length[:len(y)], run[:len(y)]
+	last, r := math.Float64bits(y[0]), 0
+	for t, v := range y {
+		b := math.Float64bits(v)
+		r += count(b != last)
+		run[t], last = int32(r), b
+	}
+	// In fours, for the reason given at scatter.
+	t, end := 0, 0.0
+	for ; t+4 <= len(y); t, end = t+4, end+4 {
+		runs, values := run[t:t+4:t+4], y[t:t+4:t+4]
+		a, b, c, d := runs[0], runs[1], runs[2], runs[3]
+		y[a], y[b], y[c], y[d] = values[0], values[1], values[2], values[3]
+		length[a], length[b], length[c], length[d] = end+1, end+2, end+3, end+4
+	}
+	for ; t < len(y); t++ {
+		y[run[t]], length[run[t]] = y[t], float64(t+1)
+	}
+	end = 0
+	for k, next := range length[:r+1] {
+		length[k], end = next-end, next
+	}
+	return r + 1
 }
 
 // lookUp makes y the series whose values by level are in table.
@@ -152,93 +182,6 @@ func (a *analysis) ess() float64 {
 	}
 	a.lags.reset(a.y, a.d.halves)
 	return efficiency * effectiveSize(a.lags.at, a.parts)
-}
-
-// normalScores returns the normal score of each rank among n draws. Ties have
-// half-integer ranks, so rank r is at index 2r - 1.
-func normalScores(n int) []float64 {
-	scores := make([]float64, 2*n+1)
-	for j := range n {
-		z := normalScore(float64(j), float64(n))
-		scores[j], scores[2*n-j] = z, -z
-	}
-	return scores
-}
-
-// normalScore is Blom's score for a level, given twice the mass under its middle.
-func normalScore(twice, total float64) float64 {
-	return mathext.NormalQuantile(min((twice/2+0.125)/(total+0.25), 1))
-}
-
-// splitMasses sets table to the mass that each level has in the half chains,
-// and returns their sum.
-func (a *analysis) splitMasses() float64 {
-	table, below := a.table[:len(a.value)], a.below[1:]
-	last := 0.0
-	for k := range table {
-		table[k], last = below[k]-last, below[k]
-	}
-	for _, t := range a.d.middles {
-		table[a.level[t]] -= massAt(a.weight, t)
-		last -= massAt(a.weight, t)
-	}
-	return last
-}
-
-// scoreRanks sets table to the levels' normal scores.
-func (a *analysis) scoreRanks() {
-	total := a.splitMasses()
-	table, under := a.table[:len(a.value)], 0.0
-	for k, mass := range table {
-		table[k] = 2*under + mass
-		under += mass
-	}
-	a.toScores(total)
-}
-
-// scoreFolded sets table to the normal scores of the levels' distances from
-// the median, whose order comes from merging the levels on either side.
-func (a *analysis) scoreFolded() {
-	total, median := a.splitMasses(), a.quantile(0.5)
-	value, table := a.value, a.table[:len(a.value)]
-	right := a.levelsUpTo(median)
-	left, under := right-1, 0.0
-	for left >= 0 && right < len(value) {
-		down, up := median-value[left], value[right]-median
-		if !(down < up || up < down) {
-			mass := table[left] + table[right]
-			table[left], table[right] = 2*under+mass, 2*under+mass
-			left, right, under = left-1, right+1, under+mass
-			continue
-		}
-		goLeft := count(down < up)
-		k := right + (left-right)&-goLeft
-		mass := table[k]
-		table[k] = 2*under + mass
-		left, right, under = left-goLeft, right+1-goLeft, under+mass
-	}
-	for ; left >= 0; left-- {
-		table[left], under = 2*under+table[left], under+table[left]
-	}
-	for ; right < len(value); right++ {
-		table[right], under = 2*under+table[right], under+table[right]
-	}
-	a.toScores(total)
-}
-
-// toScores turns table from twice the mass under each level's middle to scores.
-func (a *analysis) toScores(total float64) {
-	table := a.table[:len(a.value)]
-	if a.weight != nil {
-		for k, twice := range table {
-			table[k] = normalScore(twice, total)
-		}
-		return
-	}
-	scores := a.d.scores()
-	for k, twice := range table {
-		table[k] = scores[int(twice)]
-	}
 }
 
 // standardise sets table to the levels' distances from the mean, in a unit

@@ -39,8 +39,10 @@ func (a *analysis) judge(i int, t Thresholds) finding {
 
 func (d *Draws) firstNotFinite(i int) Problem {
 	for k, c := range d.chains {
-		if row := slices.IndexFunc(c.Values[i], func(v float64) bool { return !isFinite(v) }); row >= 0 {
-			return problem(NotFinite, k, "row %d of chain %d is %g", row, k, c.Values[i][row])
+		for row, v := range c.Values[i] {
+			if !isFinite(v) && c.repeats(row) > 0 && massAt(c.Weights, row) > 0 {
+				return problem(NotFinite, k, "row %d of chain %d is %g", row, k, v)
+			}
 		}
 	}
 	return problem(NotFinite, -1, "its draws overflow")
@@ -147,6 +149,11 @@ func (a *analysis) typicalStep() float64 {
 // disagreement tells drift and separate modes from the scatter that slow chains
 // show by chance, for which it returns no symptom.
 func (a *analysis) disagreement(m mixing) Problem {
+	if m.rhat > 1.05 {
+		if modes, crossings := a.rareCrossings(); modes > 1 && crossings > 0 {
+			return problem(DifferentModes, -1, "it has %d modes, and the chains cross between them only %d times", modes, crossings)
+		}
+	}
 	a.scoreRanks()
 	location := a.compareStretches()
 	switch {
@@ -167,6 +174,44 @@ func (a *analysis) disagreement(m mixing) Problem {
 		return problem(Drift, -1, "the chains' spread changes as they run")
 	}
 	return Problem{}
+}
+
+// rareCrossings returns the number of modes and of moves from one to another,
+// if a deep valley parts them and chains seldom cross it. A slow chain's density
+// is lumpy too, but such a chain takes as long to cross a lump as to leave it.
+func (a *analysis) rareCrossings() (modes, crossings int) {
+	if a.discrete() {
+		return 0, 0
+	}
+	density, err := a.d.Density(a.param)
+	if err != nil {
+		return 0, 0
+	}
+	peaks := density.Modes()
+	if len(peaks) < 2 {
+		return 0, 0
+	}
+	// A chain is in the mode whose peak it passed last.
+	passes := 0
+	for _, s := range a.d.whole {
+		mode, side := -1, -1
+		for _, level := range a.level[s.lo:s.hi] {
+			next, _ := slices.BinarySearch(peaks, a.value[level])
+			if side >= 0 && next != side {
+				passed := next - count(next > side)
+				passes++
+				crossings += count(mode >= 0 && passed != mode)
+				mode = passed
+			}
+			side = next
+		}
+	}
+	// A free random walk passes a point about the root of its steps times.
+	stays := float64(crossings + len(a.d.whole))
+	if float64(passes) < stays*max(30, 2.5*math.Sqrt(float64(a.moves)/stays)) {
+		return 0, 0
+	}
+	return len(peaks), crossings
 }
 
 // comparison holds two mean squares, each over the most that chance would give.
@@ -191,10 +236,11 @@ func (a *analysis) compareStretches() (c comparison) {
 	tau := max(a.timeWithin(a.y, late), 1)
 	all, squares, between := pool(a.parts)
 	variance, n := squares/all.mass, float64(len(late))
-	if !(all.mass/n > 10*tau) {
+	if !(all.mass/n > 14*tau && all.mass/n*a.moveRate() > 20) {
 		return c
 	}
-	noise := variance * tau // the variance of a mean, times its length
+	// The variance of a mean, times its length. Short chains understate it.
+	noise := variance * tau * (1 + 20*tau*n/all.mass)
 	chance := func(freedom float64) float64 { return noise * (2*freedom + 5*math.Sqrt(2*freedom)) }
 	if n > 1 {
 		c.apart = between / chance(n-1)
@@ -245,8 +291,9 @@ func (a *analysis) trend() float64 {
 // perfectly, so R-hat and ESS would both flatter them.
 func (d *Draws) findCopies(varying []int) (first, second int, found bool) {
 	varying = varying[:min(len(varying), 4)]
+	seen := map[uint64]int{}
 	for _, step := range []int{1, -1} {
-		seen := map[uint64]int{}
+		clear(seen)
 		for k := range d.chains {
 			if print, ok := d.chains[k].fingerprint(varying, step); ok {
 				if first, found := seen[print]; found {
@@ -259,12 +306,12 @@ func (d *Draws) findCopies(varying []int) (first, second int, found bool) {
 	return 0, 0, false
 }
 
-// fingerprint hashes the chain's first 48 moves (step 1) or its last (step -1).
+// fingerprint hashes the chain's first 32 moves (step 1) or its last (step -1).
 // It fails if there are too few moves for a match to be more than chance.
 func (c *Chain) fingerprint(params []int, step int) (hash uint64, ok bool) {
 	const prime = 0x9e3779b97f4a7c15
 	row, moves, last := (c.rows()-1)*count(step < 0), 0, uint64(0)
-	for time := 0; row >= 0 && row < c.rows() && moves < 48; row += step {
+	for time := 0; row >= 0 && row < c.rows() && moves < 32; row += step {
 		point := uint64(0)
 		for _, i := range params {
 			point = (point ^ point>>32 ^ math.Float64bits(c.Values[i][row])) * prime

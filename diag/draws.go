@@ -94,7 +94,6 @@ type Draws struct {
 	layout
 
 	// Worked out on first use.
-	scores     func() []float64 // see normalScores
 	rowMass    func() []float64 // see massOfRows
 	drawWeight func() []float64 // see weightOfDraws
 }
@@ -115,7 +114,6 @@ func New(params []Param, chains ...Chain) (*Draws, error) {
 // assemble makes a Draws of parts that are known to be valid.
 func assemble(params []Param, index map[string]int, chains []Chain) *Draws {
 	d := &Draws{params: params, index: index, chains: chains, layout: newLayout(chains)}
-	d.scores = sync.OnceValue(func() []float64 { return normalScores(d.splitDraws) })
 	d.rowMass = sync.OnceValue(d.massOfRows)
 	d.drawWeight = sync.OnceValue(d.weightOfDraws)
 	return d

@@ -23,17 +23,20 @@ func (e *ecdf) build(level []int32, x, mass []float64) {
 	order := e.order(x, lo, hi)
 	value, below := resize(e.value, len(x)), resize(e.below, len(x)+1)
 	k, last, total := 0, lo, 0.0
-	below[0] = 0
+	value[0], below[0] = lo, 0
 	for _, item := range order {
 		i := uint32(item)
-		v := x[i]
-		k += count(v > last)
-		total += massAt(mass, int(i))
-		value[k], below[k+1], last = v, total, v
+		v, m := x[i], massAt(mass, int(i))
+		if v > last {
+			k++
+			value[k], below[k], last = v, total, v
+		}
+		total += m
 		if level != nil {
 			level[i] = int32(k)
 		}
 	}
+	below[k+1] = total
 	e.value, e.below = value[:k+1], below[:k+2]
 }
 

@@ -145,33 +145,35 @@ func (d *Draws) fillSeries(dst []float64, column func(*Chain) []float64) {
 func (d *Draws) series(buf []float64, i int) []float64 {
 	x := resize(buf, d.draws)
 	d.fillSeries(x, func(c *Chain) []float64 { return c.Values[i] })
-	if d.params[i].Periodic {
-		unwrap(x, d.drawWeight(), d.params[i])
-	}
+	prepare(x, d.drawWeight(), d.params[i])
 	return x
 }
 
-// pooled returns the rows of parameter i, in buf if that is large enough. Rows
-// without mass take the value of the heaviest, so that whatever they held
-// counts for nothing.
+// pooled returns the rows of parameter i, in buf if that is large enough.
 func (d *Draws) pooled(buf []float64, i int) []float64 {
 	x := resize(buf, d.rows)[:0]
 	for k := range d.chains {
 		x = append(x, d.chains[k].Values[i]...)
 	}
-	mass, heaviest := d.rowMass(), -1
-	for row, m := range mass {
+	prepare(x, d.rowMass(), d.params[i])
+	return x
+}
+
+// prepare unwraps a periodic parameter. Before that it gives draws without mass
+// the value of the heaviest, so that whatever they held counts for nothing.
+func prepare(x, mass []float64, p Param) {
+	heaviest := -1
+	for t, m := range mass {
 		if m == 0 {
 			if heaviest < 0 {
 				heaviest = floats.MaxIdx(mass)
 			}
-			x[row] = x[heaviest]
+			x[t] = x[heaviest]
 		}
 	}
-	if d.params[i].Periodic {
-		unwrap(x, mass, d.params[i])
+	if p.Periodic {
+		unwrap(x, mass, p)
 	}
-	return x
 }
 
 // unwrap cuts a periodic parameter's circle opposite the mean direction and
@@ -208,7 +210,7 @@ func massAt(mass []float64, t int) float64 {
 // it can.
 func resize[T any](buf []T, n int) []T {
 	if cap(buf) < n {
-		return make([]T, n)
+		return make([]T, n, n+n/8) // a sampler's next verdict is often on a few more draws
 	}
 	return buf[:n]
 }

@@ -3,8 +3,6 @@ package diag
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/ergodic/ergodic/internal/vec"
 )
 
@@ -24,7 +22,7 @@ func centre(x, mass []float64) moments {
 		if len(x) > 0 && x[0] == x[len(x)-1] && allEqual(x) {
 			m.mean = x[0] // exactly, so that a stuck chain has no variance
 		}
-		floats.AddConst(-m.mean, x)
+		vec.Affine(x, -m.mean, 1, x)
 		m.squares = vec.Dot(x, x)
 		return m
 	}

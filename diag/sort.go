@@ -100,22 +100,38 @@ func radix(items, spare []uint64, x []float64, digit, passes int) {
 	}
 }
 
-// scatter is a stable counting sort on one digit.
+// scatter is a stable counting sort on one digit. It reads four items before it
+// writes any, or each read would wait to learn where the last write went.
 func scatter(to, from []uint64, shift uint, mask uint64) {
 	var next [1 << maxDigitBits]uint32
 	shift &= 63
 	mask &= 1<<maxDigitBits - 1
-	for _, item := range from {
-		next[item>>shift&mask]++
+	claim := func(item uint64) uint32 {
+		place := &next[item>>shift&mask]
+		*place++
+		return *place - 1
+	}
+	whole := len(from) &^ 3
+	for i := 0; i < whole; i += 4 {
+		four := from[i : i+4 : i+4]
+		a, b, c, d := four[0], four[1], four[2], four[3]
+		_, _, _, _ = claim(a), claim(b), claim(c), claim(d)
+	}
+	for _, item := range from[whole:] {
+		claim(item)
 	}
 	total := uint32(0)
 	for b, n := range next[:mask+1] {
 		next[b] = total
 		total += n
 	}
-	for _, item := range from {
-		b := item >> shift & mask
-		to[next[b]] = item
-		next[b]++
+	for i := 0; i < whole; i += 4 {
+		four := from[i : i+4 : i+4]
+		a, b, c, d := four[0], four[1], four[2], four[3]
+		pa, pb, pc, pd := claim(a), claim(b), claim(c), claim(d)
+		to[pa], to[pb], to[pc], to[pd] = a, b, c, d
+	}
+	for _, item := range from[whole:] {
+		to[claim(item)] = item
 	}
 }
