@@ -58,6 +58,7 @@ type Config struct {
 
 	// Progress, if not nil, is called after each stage of the run and a few
 	// times a second in between: one call at a time, from any goroutine.
+	// Package progress has one that is ready made.
 	Progress func(Progress)
 }
 

@@ -22,13 +22,14 @@ func (r *run) workers() int {
 }
 
 // inParallel calls step for every chain until it returns false. It returns
-// early, between two steps and with finished false, once r.halt is set. If a
-// step does not return, it aborts with the error of the lowest such chain.
+// early, between two steps and with finished false, once r.halt is set or the
+// clock rings; the next call then takes up the same work. If a step does not
+// return, it aborts with the error of the lowest such chain.
 func (r *run) inParallel(step func(k int) (more bool)) (finished bool) {
 	workers := r.workers()
-	errs, done := make([]error, len(r.chains)), make([]bool, len(r.chains))
+	errs := make([]error, len(r.chains))
 	work := func(first int) {
-		k := first
+		var k int
 		var err error
 		defer func() { // also after runtime.Goexit
 			if err != nil {
@@ -37,19 +38,14 @@ func (r *run) inParallel(step func(k int) (more bool)) (finished bool) {
 			}
 		}()
 		guard(&err, func() {
-			for active := true; active; {
-				active = false
-				for k = first; k < len(r.chains); k += workers {
-					for i := 0; i < turn && !done[k]; i++ {
-						if r.halt.Load() {
-							return
-						}
-						if !step(k) {
-							done[k] = true
-						}
-						r.meter.show(r.chains[k])
-					}
-					active = active || !done[k]
+			// Going on from the chain after the last keeps them level, however often the clock rings.
+			own, at := (len(r.chains)-first+workers-1)/workers, &r.chains[first].workerAt
+			for resting := 0; resting < own; {
+				k, *at = first+*at%own*workers, *at%own+1
+				if r.chains[k].Resting {
+					resting++
+				} else if resting = 0; !r.takeTurn(k, step) {
+					return
 				}
 			}
 		})
@@ -69,9 +65,32 @@ func (r *run) inParallel(step func(k int) (more bool)) (finished bool) {
 			r.chains[k].eval.calling = nil
 			abort(err)
 		}
-		finished = finished && done[k]
+		finished = finished && r.chains[k].Resting
+	}
+	if finished {
+		for _, c := range r.chains {
+			c.Resting = false
+		}
 	}
 	return finished
+}
+
+// takeTurn makes some steps of chain k, and tells whether the round goes on.
+// The clock allows one step at least, so that a run always gets somewhere.
+func (r *run) takeTurn(k int, step func(k int) (more bool)) bool {
+	c := r.chains[k]
+	r.meter.setBusy(c, true)
+	defer r.meter.setBusy(c, false)
+	for i := 0; i < turn && !c.Resting; i++ {
+		if r.halt.Load() {
+			return false
+		}
+		c.Resting = !step(k)
+		if r.meter.show(c); r.clock.ringing.Load() {
+			return false
+		}
+	}
+	return true
 }
 
 // shielded runs f and returns why it did not return, if it did not. Unless

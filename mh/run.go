@@ -23,6 +23,7 @@ func Sample(ctx context.Context, t Target, cfg Config) (*Result, error) {
 	r := &run{}
 	defer context.AfterFunc(ctx, func() { r.halt.Store(true) })()
 	defer r.meter.stop()
+	defer r.clock.stop()
 	err := shielded(cfg.Workers == 1, func() {
 		r.prepare(t, cfg)
 		r.loop(ctx)
@@ -46,6 +47,7 @@ type run struct {
 	schedule
 
 	halt     atomic.Bool // interrupts the round
+	clock    clock
 	meter    meter
 	judgment judgment // the latest
 }
@@ -108,6 +110,7 @@ func (r *run) loop(ctx context.Context) {
 		case Sampling:
 			r.samplingRound()
 		}
+		r.clock.attend()
 		r.meter.report(r)
 	}
 }
@@ -239,7 +242,9 @@ func (r *run) samplingRound() {
 	}
 	spent := r.spent(r.allowance())
 	if r.Until == r.Goal*r.Stride || spent {
-		r.decide(spent)
+		if r.decide(spent); r.judgment.made {
+			r.meter.note(r.judgment.verdict)
+		}
 	}
 	if r.Phase == Sampling {
 		r.nextBatch()

@@ -3,7 +3,6 @@ package mh
 import (
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/internal/cacheline"
@@ -25,14 +24,16 @@ type chain struct {
 	columns    [][]float64
 	recorder   recorder
 
-	shownSteps, shownCalls atomic.Int64 // for Progress
-	_                      cacheline.Pad
+	workerAt int // the next among the chains of the worker that has this one first
+	shown    gauges
+	_        cacheline.Pad
 }
 
 type tally struct {
-	Steps        int // in warm-up, then from 0 again in sampling
-	Moves        int // steps that changed the point
-	Kept, Tested int // draws, and how many of them checkRepeatable has had
+	Steps        int  // in warm-up, then from 0 again in sampling
+	Moves        int  // steps that changed the point
+	Kept, Tested int  // draws, and how many of them checkRepeatable has had
+	Resting      bool // it has reached the end of the round
 }
 
 func newChain(m *model, seed uint64, index int) *chain {
