@@ -55,7 +55,7 @@ func (c *chooser) pool() tuning {
 	switch rate, windows := c.jumps.JumpRate, c.jumps.Windows; {
 	case c.stage == tryingJumps && windows > 0:
 		// The rate that jumps must show, as the fit gets the chance to improve.
-		if rate < [...]float64{0.15, 0.35, 0.4}[min(windows, 3)-1] || windows > 2 && t.tau > 12 {
+		if rate < [...]float64{0.15, 0.35, 0.4}[min(windows, 3)-1] && c.jumps.Lured == 0 || windows > 1 && (t.tau > 14 || c.jumps.Stickiness > 8) {
 			c.stage, t.ready = usingNUTS, false
 		}
 	case c.stage == usingNUTS && c.nuts.Windows > 1:

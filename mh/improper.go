@@ -7,7 +7,6 @@ import (
 
 	"github.com/ergodic/ergodic/internal/vec"
 	"github.com/ergodic/ergodic/mh/internal/climb"
-	"github.com/ergodic/ergodic/mh/internal/square"
 )
 
 // escapeError returns an ErrImproper if the density does not fall off from u
@@ -45,10 +44,10 @@ func endless(w *walker, part func(i int) float64) error {
 		"give %s bounds or a proper prior, and check the sign of the log density", direction, whom)
 }
 
-// stretchError returns an ErrImproper if a fitted shape is so much longer than
+// stretchError returns an ErrImproper if the density is so much longer than
 // wide that only rounding ends it. That is how an oblique flat direction shows.
-func stretchError(w *walker, shape square.Matrix, conditional []float64) error {
-	marginal := shape.RowNorms()
+// The widths are those of each coordinate with the others free, and held.
+func stretchError(w *walker, marginal, conditional []float64) error {
 	stretch := func(i int) float64 { return marginal[i] / conditional[i] }
 	for i := range marginal {
 		if stretch(i) > 1e11 {
@@ -56,12 +55,6 @@ func stretchError(w *walker, shape square.Matrix, conditional []float64) error {
 		}
 	}
 	return nil
-}
-
-func checkStretch(w *walker, shape square.Matrix, conditional []float64) {
-	if err := stretchError(w, shape, conditional); err != nil {
-		abort(err)
-	}
 }
 
 // checkWidening aborts if the coordinate that has widened most in a window of

@@ -26,11 +26,20 @@ type jumpLessons struct {
 	Widths          []float64         // of each coordinate within a mode
 	Reach           [numMoves]float64 // the mean squared distance that each move gains
 	JumpRate        float64           // the acceptance rate of jumps in the last window
+	Stickiness      float64           // how many times longer than usual they took to leave the worst draws
 	SplitFailures   int
+
+	// While Luring, the chains sample the target times a factor that grows with
+	// the target's excess over the fit. That draws them into tails which the fit
+	// misses and which they would otherwise reach too rarely to learn.
+	Luring, Last bool    // Last: the window after that, which leaves the fit alone
+	Lured        int     // windows
+	LogMass      float64 // of the target, by importance sampling
 }
 
 type moveScores struct {
 	Tries, Accepted, Distance [numMoves]float64
+	Mass                      float64 // the sum of the jumps' importance weights, over exp(LogMass)
 	_                         cacheline.Pad
 }
 
@@ -99,6 +108,10 @@ func (a *jumpAdapter) tune(chain int) {
 	k, scores := a.kernels[chain], &a.Scores[chain]
 	move := k.choose()
 	logRatio := k.propose(move)
+	offered := k.there.Value - k.there.LogProb
+	if move == jumpMove && offered-a.LogMass > -30 {
+		scores.Mass += math.Exp(min(offered-a.LogMass, 5))
+	}
 	chance := 0.0
 	if logRatio > -30 {
 		chance = math.Exp(min(logRatio, 0))
@@ -107,10 +120,14 @@ func (a *jumpAdapter) tune(chain int) {
 			scores.Distance[move] += chance * min(gap*gap, 9)
 		}
 	}
+	if a.Luring {
+		logRatio += a.lure(offered) - a.lure(k.logWeight())
+	}
 	k.settle(logRatio)
 	scores.Tries[move]++
 	scores.Accepted[move] += chance
-	a.trace.add(chain, k.here.Value, k.here.U)
+	k.scratch[0] = k.logWeight()
+	a.trace.add(chain, k.here.Value, k.here.U, k.scratch[:1])
 
 	// Robbins-Monro steps towards the best acceptance rates.
 	adjust := func(goal, tries float64) float64 { return math.Exp((chance - goal) * 2 / math.Sqrt(3+tries)) }
@@ -124,6 +141,11 @@ func (a *jumpAdapter) tune(chain int) {
 	}
 }
 
+// lure returns the log of the factor on the target at a point of the given log weight.
+func (a *jumpAdapter) lure(logWeight float64) float64 {
+	return min(max(logWeight-a.LogMass-0.7, 0), 3)
+}
+
 func (a *jumpAdapter) pool() tuning {
 	from, to := a.trace.settled()
 	if to-from < 12 {
@@ -132,12 +154,44 @@ func (a *jumpAdapter) pool() tuning {
 	ess, tau := a.trace.mixing()
 	a.poolScores()
 	a.Windows++
+	if a.Last {
+		a.Last = false
+		a.trace.reset()
+		a.Length *= 4
+		return tuning{ready: true, tau: tau}
+	}
+	a.measureStickiness()
+	poor := a.JumpRate < 0.45 || a.Stickiness > 4
+	split := a.refit(poor && a.Windows > 1 && (ess > 60 || a.Windows > 3), ess > 150)
+	a.trace.reset()
+
+	// A good fit needs little proof, and a mixture needs draws for each part.
+	need := 250 * math.Sqrt(float64(len(a.kernels[0].Fit)))
+	if a.JumpRate > 0.65 && a.Stickiness < 3 && a.Lured == 0 {
+		need = 50
+	}
+	if ess < need {
+		a.Length *= 2
+	}
+	if a.Luring {
+		a.Lured++
+	}
+	ready := !split && ess >= need
+	a.Luring = a.JumpRate > 0.1 && (a.Luring || a.Windows > 1 && (poor || a.Stickiness > 3))
+	if ready && a.Luring && a.Lured >= 2 {
+		a.Luring, a.Last, a.Length = false, true, max(a.Length/4, 20)
+	}
+	return tuning{ready: ready && !a.Luring && !a.Last, tau: tau}
+}
+
+// refit renews the tuning from the window, and tells whether it split
+// components. A failure to split counts only if the window was telling.
+func (a *jumpAdapter) refit(maySplit, telling bool) (split bool) {
 	t, points := a.poolSteps(), a.points()
 	old, oldWidths := t.Fit, a.Widths
 	t.Fit = t.Fit.Refit(points)
-	split := false
-	if a.JumpRate < 0.45 && a.SplitFailures < 3 && len(t.Axis) <= 24 && (ess > 60 || a.Windows > 3) && a.Windows > 1 {
-		if t.Fit, split = t.Fit.Split(points); !split && ess > 60 {
+	if maySplit && a.SplitFailures < 2 && len(t.Axis) <= maxSplitDim {
+		if t.Fit, split = t.Fit.Split(points); !split && telling {
 			a.SplitFailures++
 		}
 	}
@@ -145,12 +199,11 @@ func (a *jumpAdapter) pool() tuning {
 	t.Share = a.shares(0.06)
 	a.adopt(t)
 	a.checkGrowth(oldWidths)
-	a.trace.reset()
-	if ess < 200 {
-		a.Length *= 2
-	}
-	return tuning{ready: !split && (ess >= 200 || a.JumpRate > 0.55 && tau < 6), tau: tau}
+	return split
 }
+
+// maxSplitDim is the most coordinates in which a mixture can be fitted in reasonable time.
+const maxSplitDim = 24
 
 func (a *jumpAdapter) poolScores() {
 	var sum moveScores
@@ -158,7 +211,9 @@ func (a *jumpAdapter) poolScores() {
 		vec.Axpy(sum.Tries[:], 1, s.Tries[:])
 		vec.Axpy(sum.Accepted[:], 1, s.Accepted[:])
 		vec.Axpy(sum.Distance[:], 1, s.Distance[:])
+		sum.Mass += s.Mass
 	}
+	a.LogMass += math.Log((sum.Mass + 1) / (sum.Tries[jumpMove] + 1))
 	clear(a.Scores)
 	for move, tries := range sum.Tries {
 		a.Reach[move] = sum.Distance[move] / max(tries, 1)
@@ -203,19 +258,34 @@ func (t *jumpTuning) keepStepsFrom(old tmix.Mixture) {
 	t.Nudge = min(t.Nudge*shrink, 1)
 }
 
+func (a *jumpAdapter) measureStickiness() {
+	from, to := a.trace.settled()
+	logWeights := make([]float64, 0, len(a.kernels)*(to-from))
+	for k := range a.trace.paths {
+		for i := from; i < to; i++ {
+			logWeights = append(logWeights, a.trace.paths[k].row(i)[1+a.trace.dim])
+		}
+	}
+	slices.Sort(logWeights)
+	usual := logWeights[len(logWeights)/2]
+	a.Stickiness = math.Exp(logWeights[len(logWeights)*99/100] - usual)
+	if !(math.Abs(a.LogMass-usual) < 4) || !a.Luring { // the draws' weights lie a little above the mass
+		a.LogMass = usual + math.Log(max(a.JumpRate, 0.1))
+	}
+}
+
 // points returns the window's draws, with repeats merged.
 func (a *jumpAdapter) points() []tmix.Point {
 	from, to := a.trace.settled()
-	perChain := max(2, tmix.Groups/len(a.kernels))
+	dim, perChain := a.trace.dim, max(2, tmix.Groups/len(a.kernels))
 	points := make([]tmix.Point, 0, len(a.kernels)*(to-from))
 	for k := range a.trace.paths {
 		for i := from; i < to; i++ {
-			u := a.trace.paths[k].row(i)[1:]
-			group := (k*perChain + (i-from)*perChain/(to-from)) % tmix.Groups
-			if n := len(points); n > 0 && points[n-1].Group == group && slices.Equal(points[n-1].U, u) {
+			p := tmix.Point{U: a.trace.paths[k].row(i)[1:][:dim], Weight: 1, Group: (k*perChain + (i-from)*perChain/(to-from)) % tmix.Groups}
+			if n := len(points); n > 0 && points[n-1].Group == p.Group && slices.Equal(points[n-1].U, p.U) {
 				points[n-1].Weight++
 			} else {
-				points = append(points, tmix.Point{U: u, Weight: 1, Group: group})
+				points = append(points, p)
 			}
 		}
 	}
@@ -247,8 +317,13 @@ func (a *jumpAdapter) shares(floor float64) (share [numMoves]float64) {
 // checkGrowth aborts if the fit has widened because the density has no end.
 func (a *jumpAdapter) checkGrowth(oldWidths []float64) {
 	k := a.kernels[0]
+	steps := make([]float64, len(k.Axis))
 	for _, c := range k.Fit {
-		checkStretch(k.free.w, c.Shape, c.Conditional)
+		vec.Axpy(steps, c.Weight, c.Conditional)
+	}
+	vec.Mul(steps, steps, k.Axis)
+	if err := stretchError(k.free.w, a.Widths, steps); err != nil {
+		abort(err)
 	}
 	checkWidening(k.free, oldWidths, a.Widths)
 }
@@ -262,11 +337,22 @@ func (a *jumpAdapter) freeze() {
 	a.trace.release()
 }
 
-func (a *jumpAdapter) review(r *Result, _ float64) []objection {
+func (a *jumpAdapter) review(r *Result, minESS float64) []objection {
 	k := a.kernels[0]
 	r.Method = fmt.Sprintf("Metropolis: %.0f%% Student-t jumps, %.0f%% local moves", 100*k.Share[jumpMove], 100*(1-k.Share[jumpMove]))
 	if len(k.Fit) > 1 {
 		r.Method += fmt.Sprintf(", %d components", len(k.Fit))
+	}
+	// Where the fit is too thin, jumps rarely enter and rarely leave. A run that
+	// has not been there looks well mixed, so it must go on until even the
+	// stickiest draws have come and gone often.
+	weights, need := statDraws(r.Draws, logWeightStat), min(minESS/2, 500)
+	if weights == nil || k.Share[jumpMove] < 0.1 {
+		return nil
+	}
+	if ess := weights.QuantileESS(0, 0.99); !(ess >= need) {
+		return []objection{{shortfall: need / ess, text: fmt.Sprintf("the chains stick in a tail that the fitted proposal misses "+
+			"(an effective sample size of %.0f there, where %.0f is needed); straighten curved ridges by other parameters, or give the Target a gradient", ess, need)}}
 	}
 	return nil
 }

@@ -68,6 +68,13 @@ func (k *jumpKernel) setTuning(t jumpTuning) {
 
 func (k *jumpKernel) step() { k.settle(k.propose(k.choose())) }
 
+// The log of the density over that of the fit tells how long jumps take to leave a point.
+const logWeightStat = "jump_log_weight"
+
+func (k *jumpKernel) logWeight() float64     { return k.here.Value - k.here.LogProb }
+func (k *jumpKernel) statNames() []string    { return []string{logWeightStat} }
+func (k *jumpKernel) record(stats []float64) { stats[0] = k.logWeight() }
+
 func (k *jumpKernel) choose() (move int) { return pick(k.Share[:], k.free.w.rng.Float64()) }
 
 // propose sets there and returns the log of its acceptance ratio.

@@ -85,6 +85,22 @@ type tuning struct {
 
 // An objection is a reason why a run has not converged.
 type objection struct {
-	text  string // the symptom and what to try
-	final bool   // more draws cannot remove it
+	text      string  // the symptom and what to try
+	shortfall float64 // the factor by which the run must grow, if known
+	final     bool    // more draws cannot remove it
+}
+
+// statDraws returns a recorder's figure as the one parameter of some draws, or
+// nil if another method wraps the recorder and keeps records of its own.
+func statDraws(d *diag.Draws, name string) *diag.Draws {
+	chains := make([]diag.Chain, d.NumChains())
+	for k := range chains {
+		values := d.Chain(k).Stats[name]
+		if values == nil {
+			return nil
+		}
+		chains[k].Values = [][]float64{values}
+	}
+	stat, _ := diag.New(diag.Named(name), chains...) // one valid name
+	return stat
 }

@@ -6,8 +6,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/ergodic/ergodic/diag"
 )
 
 // NUTS is the No-U-Turn sampler, for a [GradTarget] of any dimension.
@@ -57,20 +55,18 @@ func (a *nutsAdapter) review(r *Result, minESS float64) (objections []objection)
 		need = minESS / 2
 		symptom = fmt.Sprintf("%d of %d trajectories reached the greatest tree depth, %d", totals.Saturated, totals.All, k.maxDepth)
 	}
-	energy := make([][]float64, r.Draws.NumChains())
-	for c := range energy {
-		if energy[c] = r.Draws.Chain(c).Stats["energy"]; energy[c] == nil {
-			return objections // another method wraps this one, and keeps its own records
-		}
+	energy := statDraws(r.Draws, "energy")
+	if energy == nil {
+		return objections
 	}
-	if bfmi := energyExchange(energy); bfmi < 0.3 {
+	if bfmi := energyExchange(energy.Param(0)); bfmi < 0.3 {
 		need, symptom = minESS/2, fmt.Sprintf("the energy changes little from step to step (E-BFMI %.2f)", bfmi)
 	}
 	if symptom != "" {
 		r.Notes = append(r.Notes, symptom)
 	}
-	if ess := diag.BulkESS(energy); !(ess >= need) {
-		objections = append(objections, objection{text: fmt.Sprintf(
+	if ess := energy.BulkESS(0); !(ess >= need) {
+		objections = append(objections, objection{shortfall: need / ess, text: fmt.Sprintf(
 			"%s: the energy has an effective sample size of %.0f where %.0f is needed; run longer, or write the model so that its scales vary less",
 			cmp.Or(symptom, "the tails are explored slowly"), ess, need)})
 	}

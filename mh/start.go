@@ -63,6 +63,22 @@ func guessStart(free *freeView, e *evaluator, reach float64, tries int) bool {
 	return false
 }
 
+// drawIn moves u towards the origin by factors of a hundred while that gains
+// vastly, as it does where a parameter's scale is far below one. It returns the
+// value at u, which was height.
+func drawIn(free *freeView, u []float64, height float64) float64 {
+	nearer := make([]float64, len(u))
+	for {
+		vec.Scale(nearer, 0.01, u)
+		value := free.Value(nearer)
+		if !(value-height > max(1e6, math.Abs(height)/2)) {
+			return height
+		}
+		copy(u, nearer)
+		height = value
+	}
+}
+
 // scatter moves w from centre by a random step, which it halves until the
 // density is no more than drop below height. It stays at centre otherwise.
 func scatter(free *freeView, centre []float64, height, drop float64, randomStep func(dst []float64)) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ergodic/ergodic/mh/internal/archive"
 	"github.com/ergodic/ergodic/mh/internal/climb"
-	"github.com/ergodic/ergodic/mh/internal/tmix"
 )
 
 const (
@@ -104,7 +103,7 @@ func (s *survey) step(k int, hurry bool) (more bool) {
 	case s.Stage == starting:
 		s.start(k)
 	case s.Stage == climbing:
-		sc.Busy = s.beginClimb(sc)
+		sc.Busy = s.beginClimb(k)
 	case s.Stage == polishing:
 		if next := k + sc.Done*len(s.scouts); next < len(s.Modes) {
 			sc.climber.Polish(&s.Modes[next])
@@ -145,7 +144,8 @@ func (s *survey) scatter(sc *scout) {
 
 // beginClimb starts the scout's next climb, if it has one. Climbs beyond each
 // chain's first stop at a cost of about a third of an easy run.
-func (s *survey) beginClimb(sc *scout) bool {
+func (s *survey) beginClimb(k int) bool {
+	sc := s.scouts[k]
 	u := make([]float64, sc.free.w.space.Free())
 	if sc.Done > 0 || s.Rounds > 0 {
 		chains := len(s.scouts)
@@ -161,7 +161,11 @@ func (s *survey) beginClimb(sc *scout) bool {
 			return false
 		}
 	}
-	sc.climber.Start(u, sc.free.position(u))
+	height := sc.free.position(u)
+	if height < -1e6 && len(s.init) == 0 && (k+sc.Done)%2 == 0 {
+		height = drawIn(sc.free, u, height)
+	}
+	sc.climber.Start(u, height)
 	return true
 }
 
@@ -190,15 +194,15 @@ func (s *survey) conclude() (done bool) {
 			s.Stage = polishing
 		}
 	case climbing:
-		known := len(s.Modes)
+		known := s.settled()
 		s.merge(peaks)
-		if s.Rounds++; len(s.Modes) > known {
+		if s.Rounds++; s.settled() > known {
 			s.Barren = 0
 		} else {
 			s.Barren++
 		}
 		// Where there are two maxima there may be more.
-		if len(s.Modes) > 1 && s.Barren < 2 && s.Rounds < maxClimbRounds && len(s.init) == 0 && !s.Overflow {
+		if s.settled() > 1 && s.Barren < 2 && s.Rounds < maxClimbRounds && len(s.init) == 0 && !s.Overflow {
 			return false
 		}
 	case polishing:
@@ -210,6 +214,16 @@ func (s *survey) conclude() (done bool) {
 	}
 	s.Stage++
 	return s.Stage == surveyed
+}
+
+// settled counts the modes whose climbs came to rest.
+func (s *survey) settled() (n int) {
+	for _, m := range s.Modes {
+		if m.Settled {
+			n++
+		}
+	}
+	return n
 }
 
 // shareStarts lets chains that found no start set out from one that did.
@@ -263,7 +277,7 @@ func (s *survey) weigh() {
 	dim := float64(len(s.Modes[0].At))
 	s.Modes = slices.DeleteFunc(s.Modes, func(m climb.Peak) bool {
 		err := s.endless(&m)
-		if err != nil && m.Height > top+negligible-dim {
+		if err != nil && m.Height >= top+negligible-dim {
 			abort(err)
 		} else if err != nil {
 			s.Endless++
@@ -277,18 +291,17 @@ func (s *survey) weigh() {
 		if !m.Summit || !heaviest.Summit {
 			margin = dim // their weights are rough
 		}
-		return m.LogMass() < heaviest.LogMass()+negligible-margin
+		return m.LogMass() < heaviest.LogMass()+negligible-margin-1e-12*math.Abs(heaviest.Height)
 	})
 	s.Slight = all - len(s.Modes)
 }
 
 func (s *survey) endless(m *climb.Peak) error {
 	free := s.scouts[0].free
-	shape := tmix.NewComponent(1, 1, m.At, m.Axes.T().Triangle())
-	if err := stretchError(free.w, shape.Shape, shape.Conditional); err != nil {
+	widths := m.Axes.T().RowNorms()
+	if err := stretchError(free.w, widths, s.scouts[0].climber.Widths(m)); err != nil {
 		return err
 	}
-	widths := shape.Shape.RowNorms()
 	for i := range m.At {
 		if err := escapeError(free, m.At, m.Height, m.Axes.Row(i), widths); err != nil {
 			return err

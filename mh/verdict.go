@@ -46,10 +46,15 @@ func (r *run) planSampling() {
 	if r.Draws > 0 {
 		return
 	}
-	// After a failed warm-up, look early: the run may be hopeless.
-	steps := min(r.MinESS*r.Tau/float64(r.Chains), r.affordableSteps()/8)
+	// A target that was slow to learn may have more surprises, so it gets a
+	// longer look. But after a failed warm-up the run may be hopeless.
+	steps := r.MinESS * r.Tau / float64(r.Chains)
+	if r.Warmup == 0 {
+		steps = max(steps, 0.6*float64(r.WarmupSteps))
+	}
+	steps = min(steps, r.affordableSteps()/8)
 	if r.Thin == 0 && !r.survey.plan.keepEvery {
-		r.Stride = max(1, int(steps*float64(r.Chains)/r.MinESS/4))
+		r.Stride = max(1, int(min(steps*float64(r.Chains)/r.MinESS, r.Tau)/4))
 	}
 	r.setGoal(max(steps/float64(r.Stride), minDraws, 0.6*r.MinESS/float64(r.Chains)))
 }
@@ -94,8 +99,8 @@ func (r *run) decide(spent bool) {
 func (r *run) shortfall() float64 {
 	v := r.judgment.verdict
 	growth := max(r.MinESS/v.MinESS, r.MinTailESS/v.MinTailESS, min((v.MaxRHat-1)/(r.MaxRHat-1), 2))
-	if len(r.judgment.objections) > 0 {
-		growth = max(growth, 1.5)
+	for _, o := range r.judgment.objections {
+		growth = max(growth, cmp.Or(o.shortfall, 1.5))
 	}
 	if math.IsNaN(growth) {
 		return math.Inf(1)
@@ -135,8 +140,13 @@ func (r *run) failure() error {
 	for _, o := range j.objections {
 		reasons = append(reasons, o.text)
 	}
-	if len(j.verdict.Problems) > 0 {
-		reasons = append(reasons, strings.TrimPrefix(j.verdict.String(), "not converged: "))
+	const shown = 3
+	problems := j.verdict.Problems
+	for _, p := range problems[:min(len(problems), shown)] {
+		reasons = append(reasons, p.String())
+	}
+	if len(problems) > shown {
+		reasons = append(reasons, fmt.Sprintf("Result.Verdict has %d more problems", len(problems)-shown))
 	}
 	advice := cmp.Or(r.Stopped, "more draws would not help")
 	if r.Draws > 0 && r.Stopped == "" {

@@ -32,7 +32,8 @@ type Peak struct {
 	Height  float64       // the log density there
 	Axes    square.Matrix // the covariance is the sum of the rows' outer products
 	LogSize float64       // the log determinant of Axes
-	Summit  bool          // At is a maximum, with no edge of the support near
+	Settled bool          // no step uphill from At was found
+	Summit  bool          // the climb ended by itself, with no edge of the support near
 }
 
 // LogMass returns the log of the Gaussian's integral, up to a constant.
@@ -56,6 +57,8 @@ type progress struct {
 	Slope         []float64 // along each of Here.Axes
 	Move          []float64 // the last move, in Here.Axes; empty if it teaches nothing
 	Steps, Stale  int
+	Fresh         int // steps since the last sweep
+	Sweeping      bool
 	Restarts      int
 	Walled        bool
 
@@ -91,49 +94,68 @@ func (c *Climber) Step() (more bool) {
 		return c.polish()
 	}
 	here, dim := &c.Here, len(c.Slope)
-	sounded := !c.objective.HasGradient() || c.Walled || c.Steps&(c.Steps-1) == 0 && c.Steps != 1
-	c.Steps++
-	sidestep := c.measure(sounded)
+	before := here.Height
+	if c.Steps++; c.Sweeping {
+		c.sweep()
+		// Sweeps go on while each gains orders of magnitude.
+		c.Sweeping, c.Fresh = here.Height-before > 1e4+0.9*math.Abs(before) && c.Steps < 5*dim+20, 0
+		return true
+	}
+	sounded := !c.objective.HasGradient() || c.Walled || c.Fresh&(c.Fresh-1) == 0 && c.Fresh != 1
+	c.measure(sounded)
 	c.learn()
-	if sounded {
+	if c.Fresh >= 8 && c.Fresh&(c.Fresh-1) == 0 && c.tryAxes() {
+		c.measure(true)
+		c.learn()
+	}
+	if c.Fresh++; sounded {
 		c.weigh()
 	}
-	before := here.Height
-	arrived := vec.Dot(c.Slope, c.Slope) < 0.01
-	if !arrived && !c.search() && sidestep.Height > before {
-		here.At, here.Height = sidestep.At, sidestep.Height
+	promise := vec.Dot(c.Slope, c.Slope)
+	if promise > 0.01 {
+		c.search()
 	}
-	stalled := here.Height-before < 1e-3+noise(before)
+	gain := here.Height - before
+	stalled := gain < 1e-3+noise(before)
 	switch {
-	case c.Stale >= 3 || c.Steps > 150+10*dim:
+	case c.Stale >= 3 || c.Steps > 200+15*dim:
+	case (stalled && (c.Walled && c.Fresh > 1 || promise > 1) || promise > 1e12 && c.Steps == 1) && c.Restarts < 4:
+		// Edges and walls mostly run along the axes, and block any oblique direction.
+		c.Sweeping = true
+		c.Restarts++
+		return true
 	case !stalled:
 		return true
-	case c.Walled && c.Restarts < 2 && c.Steps > 1:
-		// Edges mostly run along the axes, and block any oblique direction.
-		c.Restarts++
-		c.alignWithAxes()
-		return true
 	default:
+		here.Settled = promise < 3+float64(dim) || c.Walled
 		here.Summit = !c.Walled
 	}
 	c.finish(sounded)
 	return false
 }
 
-// measure finds the slopes at Here, first rescaling the axes if sounded. It
-// returns the highest point that it met.
-func (c *Climber) measure(sounded bool) (highest Peak) {
+// sweep climbs along each coordinate in turn, and leaves the axes aligned with them.
+func (c *Climber) sweep() {
 	here := &c.Here
-	highest.Height = here.Height
+	here.Axes = square.Diagonal(here.Axes.T().RowNorms())
+	here.LogSize, c.Move = here.Axes.LogDiagonal(), c.Move[:0]
+	for i := range c.Slope {
+		s := c.sound(here, here.Axes.Row(i), 0.1)
+		c.rescale(i, s.width)
+		clear(c.Slope)
+		c.Slope[i] = s.slope
+		c.search()
+		c.Move = c.Move[:0]
+	}
+}
+
+// measure finds the slopes at Here, first rescaling the axes if sounded.
+func (c *Climber) measure(sounded bool) {
+	here := &c.Here
 	if sounded {
 		c.Walled = false
 		for i := range c.slope {
-			axis := here.Axes.Row(i)
-			s := c.sound(here, axis, 0.1)
-			if s.height > highest.Height {
-				highest.At, highest.Height = append(highest.At[:0], here.At...), s.height
-				vec.Axpy(highest.At, s.step, axis)
-			}
+			s := c.sound(here, here.Axes.Row(i), 0.1)
 			c.rescale(i, s.width)
 			c.slope[i] = s.slope
 			c.Walled = c.Walled || s.wall
@@ -143,7 +165,6 @@ func (c *Climber) measure(sounded bool) (highest Peak) {
 		c.objective.Gradient(c.dir, here.At)
 		vec.MatVec(c.slope, here.Axes.Data, c.dir)
 	}
-	return highest
 }
 
 func (c *Climber) rescale(i int, by float64) {
@@ -188,13 +209,13 @@ func (c *Climber) weigh() {
 	case !(loss > 0):
 		c.Fullest.copyFrom(&c.Here)
 		c.Stale = 0
-	case loss > 10+2*float64(len(c.Slope)):
+	case loss > 30+5*float64(len(c.Slope)):
 		c.Stale++
 	}
 }
 
 // search moves Here uphill along the quasi-Newton direction, if it can.
-func (c *Climber) search() bool {
+func (c *Climber) search() {
 	here := &c.Here
 	c.Move = c.Move[:0]
 	vec.MatTVec(c.dir, here.Axes.Data, c.Slope)
@@ -202,7 +223,7 @@ func (c *Climber) search() bool {
 	t, height := 1.0, c.along(here.At, 1, c.dir)
 	for !(height-here.Height > 0.01*t*promise) {
 		if !(t*promise > 1e-3+noise(here.Height)) || math.IsInf(promise, 0) {
-			return false
+			return
 		}
 		t *= min(max(t*promise/(2*(here.Height+t*promise-height)), 0.1), 0.5)
 		height = c.along(here.At, t, c.dir)
@@ -218,13 +239,29 @@ func (c *Climber) search() bool {
 	here.Height = height
 	c.Move = append(c.Move, c.Slope...)
 	vec.Scale(c.Move, t, c.Move)
-	return true
 }
 
-func (c *Climber) alignWithAxes() {
-	c.Here.Axes = square.Diagonal(c.Here.Axes.T().RowNorms())
-	c.Here.LogSize = c.Here.Axes.LogDiagonal()
-	c.Move = c.Move[:0]
+// Widths returns the width of the objective along each coordinate at p, with
+// the others held.
+func (c *Climber) Widths(p *Peak) []float64 {
+	widths, dir := p.Axes.T().RowNorms(), make([]float64, len(p.At))
+	for i, guess := range widths {
+		dir[i] = guess
+		widths[i] *= c.sound(p, dir, 0.1).width
+		dir[i] = 0
+	}
+	return widths
+}
+
+// tryAxes goes back to the coordinate axes if the learnt ones have collapsed
+// on to each other, as they do where the curvature keeps changing. Of two sets
+// of unit curvature, the better spans the larger volume.
+func (c *Climber) tryAxes() (better bool) {
+	aligned := square.Diagonal(c.Widths(&c.Here))
+	if better = !(c.Here.LogSize > aligned.LogDiagonal()-0.5); better {
+		c.Here.Axes, c.Here.LogSize, c.Move = aligned, aligned.LogDiagonal(), c.Move[:0]
+	}
+	return better
 }
 
 // finish goes back to the point of most mass if the summit has far less.

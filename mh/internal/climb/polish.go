@@ -7,7 +7,7 @@ import (
 	"github.com/ergodic/ergodic/mh/internal/square"
 )
 
-const maxPolishes = 5
+const maxPolishes = 12
 
 // Polish begins to refine a Peak by Newton steps on the measured Hessian. That
 // finds the correlations and long valleys that a climb leaves unexplored.
@@ -17,6 +17,10 @@ func (c *Climber) Polish(p *Peak) {
 }
 
 func (c *Climber) polish() (more bool) {
+	if c.Row == 0 && c.Polishes == 0 {
+		c.tryAxes()
+		c.Fullest.copyFrom(&c.Here)
+	}
 	if c.Here.Summit && c.Row < len(c.Slope) {
 		c.measureHessianRow(c.Row)
 		c.Row++
@@ -29,6 +33,11 @@ func (c *Climber) polish() (more bool) {
 	}
 	c.Row = 0
 	c.Polishes++
+	if !(c.Here.LogMass() > c.Fullest.LogMass()-3-float64(len(c.Slope))) { // into a funnel
+		c.Here.copyFrom(&c.Fullest)
+		c.Here.Summit = false
+		return false
+	}
 	return again && c.Polishes < maxPolishes
 }
 

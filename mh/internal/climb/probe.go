@@ -11,8 +11,6 @@ type sounding struct {
 	width float64 // the multiple of the direction over which the curvature is 1
 	slope float64 // the rise over that width
 	wall  bool    // the support ends within about a width
-
-	step, height float64 // the highest point seen, as a multiple of the direction
 }
 
 // noise returns the smallest difference that means something next to height.
@@ -27,18 +25,12 @@ func (c *Climber) along(u []float64, t float64, dir []float64) float64 {
 // sound measures the width and slope of the objective along dir. It searches
 // for the step whose second difference is near want, so it assumes no scale.
 func (c *Climber) sound(at *Peak, dir []float64, want float64) sounding {
-	s := sounding{height: at.Height}
+	var s sounding
 	want = max(want, 100*noise(at.Height))
 	short, long := 0.0, math.Inf(1) // steps known to be too short and too long
 	step := math.Sqrt(want)
 	for try := 0; ; try++ {
 		up, down := c.along(at.At, step, dir), c.along(at.At, -step, dir)
-		if up > s.height {
-			s.step, s.height = step, up
-		}
-		if down > s.height {
-			s.step, s.height = -step, down
-		}
 		bend, rise := math.Abs(2*at.Height-up-down), (up-down)/2
 		upWall, downWall := math.IsInf(up, -1), math.IsInf(down, -1)
 		s.wall = upWall || downWall
