@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/ergodic/ergodic/diag"
 )
@@ -55,6 +56,24 @@ type Config struct {
 	MaxEvaluations int
 	// MaxMemory bounds the bytes that the kept draws take; 0 means 4 GiB.
 	MaxMemory int64
+
+	// Checkpoint is a file to which the run is saved as it goes and when it is
+	// cancelled. If the file is there, the run goes on from it and ends with the
+	// draws of one that was never stopped. A finished run returns at once, unless
+	// Draws, a threshold or a limit now asks for more. A change of any other
+	// setting that shapes the draws, or of the Target, is an [ErrCheckpoint].
+	//
+	// A Target or Proposal with state that must last across a resume implements
+	// [encoding.BinaryMarshaler] and [encoding.BinaryUnmarshaler].
+	Checkpoint string
+	// SaveEvery is the time between saves. 0 means ten seconds, or up to ten
+	// minutes where that is needed to keep their cost to 1%.
+	SaveEvery time.Duration
+	// Output is the root name of chain files to which the draws are written as
+	// they come. chainio.Read and GetDist open them, during the run too. Memory
+	// is then bounded: the verdict and the Result of a long run rest on an evenly
+	// thinned copy. Files of another run are never overwritten.
+	Output string
 
 	// Progress, if not nil, is called after each stage of the run and a few
 	// times a second in between: one call at a time, from any goroutine.
@@ -114,7 +133,7 @@ func (cfg Config) check() error {
 	}{
 		{"Chains", float64(cfg.Chains)}, {"Workers", float64(cfg.Workers)}, {"Draws", float64(cfg.Draws)},
 		{"Thin", float64(cfg.Thin)}, {"MinESS", cfg.MinESS}, {"MinTailESS", cfg.MinTailESS}, {"MaxRHat", cfg.MaxRHat},
-		{"MaxEvaluations", float64(cfg.MaxEvaluations)}, {"MaxMemory", float64(cfg.MaxMemory)},
+		{"MaxEvaluations", float64(cfg.MaxEvaluations)}, {"MaxMemory", float64(cfg.MaxMemory)}, {"SaveEvery", cfg.SaveEvery.Seconds()},
 	} {
 		if !(field.value >= 0) || math.IsInf(field.value, 0) {
 			return errorf(ErrConfig, "%s is %v; it must be finite and positive, or 0 for the default", field.name, field.value)
@@ -131,6 +150,8 @@ func (cfg Config) check() error {
 		return errorf(ErrConfig, "MaxRHat is %v; it must be above 1", cfg.MaxRHat)
 	case cfg.Judge != nil && len(cfg.Judge) == 0:
 		return errorf(ErrConfig, "Judge is empty; name a quantity, or leave it nil to judge all")
+	case cfg.SaveEvery != 0 && cfg.Checkpoint == "":
+		return errorf(ErrConfig, "SaveEvery has no effect without a file to save to; set Checkpoint too")
 	case cfg.SkipVerdict && cfg.Draws == 0:
 		return errorf(ErrConfig, "SkipVerdict leaves no rule for when to stop; set Draws too")
 	case cfg.SkipVerdict && (cfg.MinESS != 0 || cfg.MinTailESS != 0 || cfg.MaxRHat != 0 || cfg.Judge != nil):

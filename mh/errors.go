@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
+
+	"github.com/ergodic/ergodic/mh/internal/checkpoint"
 )
 
 // The errors of this package wrap one of these, for [errors.Is].
@@ -29,6 +31,9 @@ var (
 	ErrProposal = errors.New("mh: bad proposal")
 	// ErrPanic means that a func of the user panicked or ended its goroutine.
 	ErrPanic = errors.New("mh: a user's func did not return")
+	// ErrCheckpoint means that the checkpoint is damaged, in use, of another run
+	// or of a newer format, or that it cannot be written.
+	ErrCheckpoint = checkpoint.ErrRefused
 )
 
 // PointError is an error that arose at a point, for [errors.As].

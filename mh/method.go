@@ -36,6 +36,7 @@ type plan struct {
 type setup struct {
 	walkers []*walker
 	modes   []climb.Peak // in free coordinates, heaviest first; nil without a climb
+	workers int          // Config.Workers
 }
 
 // A kernel makes one step of one chain, and leaves its density invariant.
@@ -49,9 +50,12 @@ type recorder interface {
 	record(stats []float64)
 }
 
-// An annotator is a kernel with more to say about how its draws are to be read.
-type annotator interface {
-	annotate(kept *diag.Chain)
+// A crowd is a recorder that moves several walkers. Before its figures, it
+// records a block of parameters, derived quantities and log density for each
+// walker after the first.
+type crowd interface {
+	recorder
+	walkers() int
 }
 
 // An adapter owns the kernels of all chains and tunes them in warm-up. The run

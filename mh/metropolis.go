@@ -132,4 +132,7 @@ func (b *burnIn) review(r *Result, _ float64) []objection {
 func (b *burnIn) persist(a *archive.Archive) {
 	a.Visit(&b.length)
 	b.trace.persist(a)
+	for _, k := range b.kernels {
+		persistProposal(a, k.proposal)
+	}
 }

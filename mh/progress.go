@@ -98,11 +98,7 @@ func (m *meter) look(r *run) {
 	if r.Phase != Sampling || slices.ContainsFunc(r.chains, func(c *chain) bool { return c.Kept < 20 }) {
 		return
 	}
-	draws := r.result().Draws
-	if r.Judge != nil {
-		draws = must(draws.Select(r.Judge...))
-	}
-	m.note(draws.Verdict(diag.Thresholds{}))
+	m.note(must(r.goals().Verdict(r.result().Draws)))
 }
 
 func (m *meter) note(v diag.Verdict) { m.ess, m.rhat = v.MinESS, v.MaxRHat }

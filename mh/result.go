@@ -33,13 +33,13 @@ type Result struct {
 // result returns the run as it stands.
 func (r *run) result() *Result {
 	res := &Result{Verdict: r.judgment.verdict, Warmup: r.WarmupSteps, Thin: r.Stride}
+	res.Evaluations, res.NaNs = r.counts()
 	var kept []diag.Chain
-	for _, c := range r.chains {
-		res.Evaluations += c.eval.calls
-		res.NaNs += c.eval.nans
+	for k, c := range r.chains {
 		if c.Kept > 0 {
-			kept = append(kept, c.kept())
-			res.Acceptance = append(res.Acceptance, float64(c.Moves)/float64(c.Steps))
+			kept = append(kept, r.layout.Split(k, c.columns, c.rows())...)
+			res.Acceptance = append(res.Acceptance, float64(c.Moves)/float64(r.samplingSteps(c)))
+			res.Thin = r.Stride << c.halvings
 		}
 	}
 	if len(kept) > 0 {
@@ -48,12 +48,40 @@ func (r *run) result() *Result {
 	return res
 }
 
+// counts returns the evaluations of the whole run, and those that gave NaN.
+func (r *run) counts() (calls, nans int) {
+	calls, nans = r.earlier.Calls, r.earlier.NaNs
+	for _, c := range r.chains {
+		calls, nans = calls+c.eval.calls, nans+c.eval.nans
+	}
+	return calls, nans
+}
+
+// samplingSteps returns the steps behind a chain's draws, even while it warms up again.
+func (r *run) samplingSteps(c *chain) int {
+	if r.Phase < Sampling {
+		return c.Kept * r.Stride
+	}
+	return c.Steps
+}
+
 // finalResult adds what the method and the survey have to say.
 func (r *run) finalResult() *Result {
 	res := r.result()
-	if res.Draws != nil {
-		r.adapter.review(res, r.MinESS)
-		r.survey.review(res)
+	if res.Draws == nil {
+		return res
+	}
+	if r.Phase >= Sampling {
+		objections := append(r.adapter.review(res, r.MinESS), r.survey.review(res)...)
+		if !r.judgment.made {
+			r.judgment.objections = objections // for a merge of several runs
+		}
+	}
+	if res.Thin > r.Stride {
+		res.Notes = append(res.Notes, fmt.Sprintf("these figures rest on one in %d of the draws that were streamed", res.Thin/r.Stride))
+	}
+	if r.restarts > 0 {
+		res.Notes = append(res.Notes, "the run was saved by another release, so it kept its draws and tuned itself again")
 	}
 	return res
 }

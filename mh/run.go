@@ -3,11 +3,12 @@ package mh
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"sync/atomic"
 
-	"github.com/ergodic/ergodic/mh/internal/archive"
+	"github.com/ergodic/ergodic/mh/internal/checkpoint"
 )
 
 // Sample draws from t until the draws can be trusted, or returns an error that
@@ -20,18 +21,48 @@ import (
 //
 // The Result is never nil: a run that fails or is cancelled returns what it drew.
 func Sample(ctx context.Context, t Target, cfg Config) (*Result, error) {
-	r := &run{}
+	return new(run).execute(ctx, t, cfg)
+}
+
+func (r *run) execute(ctx context.Context, t Target, cfg Config) (*Result, error) {
 	defer context.AfterFunc(ctx, func() { r.halt.Store(true) })()
-	defer r.meter.stop()
-	defer r.clock.stop()
-	err := shielded(cfg.Workers == 1, func() {
-		r.prepare(t, cfg)
-		r.loop(ctx)
-	})
-	if len(r.chains) > 0 {
-		err = r.chains[0].eval.locate(err) // which serves between the rounds
+	defer r.release()
+	// do runs f, and then more rounds until the run ends or has draws to yield.
+	do := func(f func()) error {
+		err := shielded(cfg.Workers == 1, func() {
+			for f(); r.goesOn(ctx) && !r.queue.due; {
+				r.round()
+			}
+		})
+		if len(r.chains) > 0 {
+			err = r.chains[0].eval.locate(err) // which serves between the rounds
+		}
+		return err
 	}
-	return r.finalResult(), cmp.Or(err, r.meter.stop(), r.failure())
+	err := do(func() { r.prepare(t, cfg) })
+	for err == nil && r.goesOn(ctx) {
+		r.deliver(false)
+		err = do(func() {})
+	}
+	r.deliver(true)
+	if r.recalled != nil {
+		return recall(r.Checkpoint, r.recalled)
+	}
+	res := r.finalResult()
+	if err == nil { // or else a step may stand half made
+		err = errors.Join(r.interruption(ctx), shielded(cfg.Workers == 1, func() { r.save(res) }))
+	}
+	return res, cmp.Or(err, r.closeFiles(), r.meter.stop(), r.failure())
+}
+
+// release frees what a run holds, also if the body of a Stream's loop panics.
+func (r *run) release() {
+	r.clock.stop()
+	_ = r.meter.stop()
+	_ = r.closeFiles()
+	if r.file != nil {
+		r.file.Close()
+	}
 }
 
 // A run is the one loop through which every method goes. It works in rounds:
@@ -45,6 +76,9 @@ type run struct {
 	survey  *survey
 	adapter adapter
 	schedule
+	layout checkpoint.Layout // of a row, from the end of warm-up
+	queue  queue
+	saving
 
 	halt     atomic.Bool // interrupts the round
 	clock    clock
@@ -68,59 +102,56 @@ func (r *run) prepare(t Target, cfg Config) {
 	r.model = must(newModel(t))
 	r.settings = must(cfg.resolve(r.model))
 	r.checkMemory(len(r.model.params) + 1)
-	for k := range r.Chains {
-		r.chains = append(r.chains, newChain(r.model, r.Seed, k))
+	r.makeChains()
+	resumed := r.Checkpoint != "" && r.resume()
+	if r.recalled != nil {
+		return
 	}
-	traits := targetTraits{model: r.model, dim: r.model.space.Dim(), gradient: r.chains[0].eval.hasGradient(), hasInit: len(r.Init) > 0}
-	r.survey = newSurvey(must(r.Method.plan(traits)), r.Init, r.chains)
+	r.prepareOutput(resumed)
+	r.startSaving(resumed)
 	r.meter.start(r)
 }
 
-// persist saves or restores all of a prepared run but its kept draws.
-func (r *run) persist(a *archive.Archive) {
-	a.Visit(&r.schedule)
-	r.survey.persist(a)
-	for _, c := range r.chains {
-		c.persist(a)
+// makeChains puts the run at its beginning.
+func (r *run) makeChains() {
+	r.chains, r.adapter, r.schedule = nil, nil, schedule{}
+	for k := range r.Chains {
+		r.chains = append(r.chains, newChain(r.model, r.Seed, r.restarts*MaxChains+k))
 	}
-	if r.Phase == Starting || a.Err() != nil {
-		return
-	}
-	if a.Loading() {
-		r.newAdapter()
-	}
-	if r.adapter.persist(a); a.Loading() && r.Phase != WarmingUp {
-		r.useKernels()
-	}
+	traits := targetTraits{model: r.model, dim: r.model.space.Dim(), gradient: r.chains[0].eval.hasGradient(), hasInit: len(r.Init) > 0}
+	r.survey = newSurvey(must(r.Method.plan(traits)), r.Init, r.chains)
 }
 
-func (r *run) loop(ctx context.Context) {
-	for r.Phase != Finished {
-		if ctx.Err() != nil {
-			abort(fmt.Errorf("mh: cancelled while %v: %w", r.Phase, cmp.Or(joinCause(ctx), ctx.Err())))
-		}
-		if err := r.meter.failure(); err != nil {
-			abort(err)
-		}
-		switch r.Phase {
-		case Starting:
-			r.surveyRound()
-		case WarmingUp:
-			r.warmUpRound()
-		case Sampling:
-			r.samplingRound()
-		}
-		r.clock.attend()
-		r.meter.report(r)
-	}
+func (r *run) goesOn(ctx context.Context) bool {
+	return r.Phase != Finished && r.interruption(ctx) == nil
 }
 
-// joinCause returns the context's error with its cause, if it has one.
-func joinCause(ctx context.Context) error {
-	if cause := context.Cause(ctx); cause != ctx.Err() {
-		return fmt.Errorf("%w: %w", ctx.Err(), cause)
+// interruption returns why an unfinished run is to end early, if it is.
+func (r *run) interruption(ctx context.Context) error {
+	switch cause := context.Cause(ctx); {
+	case r.Phase == Finished:
+		return nil
+	case r.queue.refused:
+		return fmt.Errorf("mh: the loop over the draws ended before the run: %w", context.Canceled)
+	case cause != nil && !errors.Is(cause, ctx.Err()):
+		return fmt.Errorf("mh: cancelled while %v: %w: %w", r.Phase, ctx.Err(), cause)
+	case cause != nil:
+		return fmt.Errorf("mh: cancelled while %v: %w", r.Phase, cause)
 	}
-	return nil
+	return r.meter.failure()
+}
+
+func (r *run) round() {
+	switch r.Phase {
+	case Starting:
+		r.surveyRound()
+	case WarmingUp:
+		r.warmUpRound()
+	case Sampling:
+		r.samplingRound()
+	}
+	r.clock.attend()
+	r.meter.report(r)
 }
 
 // spent tells whether some chain has used up its allowance of evaluations.
@@ -138,13 +169,14 @@ func (r *run) surveyRound() {
 	if !r.inParallel(func(k int) bool { return s.step(k, r.chains[k].eval.calls >= r.budget/4) }) || !s.conclude() {
 		return
 	}
+	r.returnHome()
 	r.newAdapter()
 	r.Phase, r.Tau = WarmingUp, 1
 	r.nextWindow(r.Warmup == NoWarmup)
 }
 
 func (r *run) newAdapter() {
-	s := setup{modes: r.survey.Modes}
+	s := setup{modes: r.survey.Modes, workers: r.Workers}
 	for _, c := range r.chains {
 		s.walkers = append(s.walkers, c.walker)
 	}
@@ -205,33 +237,38 @@ func (r *run) nextWindow(done bool) {
 	}
 	r.adapter.freeze()
 	r.useKernels()
+	stride := r.Stride // of the draws so far, if the run has tuned itself again
 	for _, c := range r.chains {
 		r.WarmupSteps, r.WarmupCalls = max(r.WarmupSteps, c.Steps), max(r.WarmupCalls, c.eval.calls)
-		c.Steps, c.eval.nanAt = 0, c.eval.nanAt[:0]
+		c.Steps, c.eval.nanAt = c.Kept*stride, c.eval.nanAt[:0]
 	}
 	r.Phase = Sampling
 	r.checkMemory(len(r.chains[0].row))
 	r.planSampling()
+	r.Stride, r.Goal = cmp.Or(stride, r.Stride), max(r.Goal, r.mostDraws())
 	r.nextBatch()
 }
 
-func (r *run) useKernels() {
-	for k, c := range r.chains {
-		c.useKernel(r.adapter.kernel(k))
+func (r *run) mostDraws() (n int) {
+	for _, c := range r.chains {
+		n = max(n, c.Kept)
 	}
+	return n
 }
 
 // nextBatch sets the end of the next round on the way to the goal. Rounds grow
 // geometrically, so that a faulty Target shows early in a long run.
 func (r *run) nextBatch() {
-	kept := r.chains[0].Kept
-	r.Until = min(r.Goal, kept+max(kept, 4096)) * r.Stride
+	kept := r.mostDraws()
+	r.Until = min(r.Goal, kept+min(max(kept, 4096), r.queueRoom())) * r.Stride
 }
 
 func (r *run) samplingRound() {
+	r.openTaps()
+	rows := r.makeRoom()
 	finished := r.advance(func(_ int, c *chain) {
-		if c.Kept == len(c.columns[0]) {
-			c.reserve(r.Goal)
+		if len(c.columns[0]) < rows {
+			c.reserve(rows)
 		}
 		if c.sample(r.Stride); c.Steps+1 == r.Until {
 			c.retest()
@@ -240,6 +277,7 @@ func (r *run) samplingRound() {
 	if !finished {
 		return
 	}
+	r.queue.due = r.queue.yield != nil
 	spent := r.spent(r.allowance())
 	if r.Until == r.Goal*r.Stride || spent {
 		if r.decide(spent); r.judgment.made {

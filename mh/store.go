@@ -4,9 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/internal/cacheline"
-	"github.com/ergodic/ergodic/mh/internal/archive"
+	"github.com/ergodic/ergodic/mh/internal/checkpoint"
 )
 
 // A chain is the run loop's side of one chain: its counters and its draws.
@@ -18,11 +17,13 @@ type chain struct {
 	tally
 
 	// A row holds the parameters, the derived quantities, the log density and
-	// the kernel's records. columns holds the kept rows.
+	// the kernel's records. columns holds the row of one draw in 2^halvings.
 	row        []float64
 	rowVersion int
 	columns    [][]float64
+	halvings   int
 	recorder   recorder
+	tap        tap
 
 	workerAt int // the next among the chains of the worker that has this one first
 	shown    gauges
@@ -30,10 +31,11 @@ type chain struct {
 }
 
 type tally struct {
-	Steps        int  // in warm-up, then from 0 again in sampling
-	Moves        int  // steps that changed the point
-	Kept, Tested int  // draws, and how many of them checkRepeatable has had
-	Resting      bool // it has reached the end of the round
+	Steps   int  // in warm-up, then from 0 again in sampling
+	Moves   int  // steps that changed the point
+	Kept    int  // draws
+	Tested  int  // rows that retest has had
+	Resting bool // it has reached the end of the round
 }
 
 func newChain(m *model, seed uint64, index int) *chain {
@@ -42,25 +44,32 @@ func newChain(m *model, seed uint64, index int) *chain {
 	return c
 }
 
-// persist leaves out the kept draws.
-func (c *chain) persist(a *archive.Archive) {
-	a.Visit(&c.tally)
-	c.walker.persist(a)
-	c.eval.persist(a)
-	c.stream.persist(a)
-}
-
-// useKernel readies the chain to keep the draws of k.
-func (c *chain) useKernel(k kernel) {
-	width := len(c.eval.model.params) + 1
-	c.kernel = k
-	if c.recorder, _ = k.(recorder); c.recorder != nil {
-		width += len(c.recorder.statNames())
+// useKernels readies the chains to keep the draws of the frozen kernels.
+func (r *run) useKernels() {
+	for k, c := range r.chains {
+		c.kernel = r.adapter.kernel(k)
+		layout := checkpoint.Layout{Walkers: 1}
+		if c.recorder, _ = c.kernel.(recorder); c.recorder != nil {
+			layout.Stats = c.recorder.statNames()
+		}
+		if crowd, ok := c.kernel.(crowd); ok {
+			layout.Walkers = crowd.walkers()
+		}
+		if r.layout.Walkers == 0 {
+			r.layout = layout
+		}
+		c.recorder = r.refit(c.recorder, layout)
+		c.row = cacheline.Floats(r.layout.Width(len(r.model.params)))
+		if c.columns == nil {
+			c.columns = make([][]float64, len(c.row))
+		}
 	}
-	c.row, c.columns = cacheline.Floats(width), make([][]float64, width)
 }
 
-// reserve makes room for n draws in all.
+// rows returns the number of draws in the columns.
+func (c *chain) rows() int { return checkpoint.RowsOf(c.Kept, c.halvings) }
+
+// reserve makes room for n rows in all.
 func (c *chain) reserve(n int) {
 	for j, column := range c.columns {
 		if len(column) < n {
@@ -96,36 +105,32 @@ func (c *chain) keep() {
 	if c.recorder != nil {
 		c.recorder.record(c.row[named+1:])
 	}
-	for j, v := range c.row {
-		c.columns[j][c.Kept] = v
+	if row := c.Kept >> c.halvings; row<<c.halvings == c.Kept {
+		for j, v := range c.row {
+			c.columns[j][row] = v
+		}
+	}
+	if c.tap.open {
+		c.tap.take(c.row)
 	}
 	c.Kept++
 }
 
-// kept returns the chain's draws, without copying them.
-func (c *chain) kept() diag.Chain {
-	columns := make([][]float64, len(c.columns))
-	for j, column := range c.columns {
-		columns[j] = column[:c.Kept:c.Kept]
-	}
-	named := len(c.eval.model.params)
-	kept := diag.Chain{Values: columns[:named], LogProb: columns[named]}
-	if c.recorder != nil {
-		kept.Stats = map[string][]float64{}
-		for i, name := range c.recorder.statNames() {
-			kept.Stats[name] = columns[named+1+i]
+// halve drops every other row.
+func (c *chain) halve() {
+	c.halvings++
+	for _, column := range c.columns {
+		for i := range c.rows() {
+			column[i] = column[2*i]
 		}
 	}
-	if a, ok := c.kernel.(annotator); ok {
-		a.annotate(&kept)
-	}
-	return kept
+	c.Tested = checkpoint.RowsOf(c.Tested, 1)
 }
 
 // retest evaluates some of the new draws again: a few in a hundred, and the
 // highest, since a chain holds on to a value that is wrongly high.
 func (c *chain) retest() {
-	logp := c.columns[len(c.eval.model.params)][c.Tested:c.Kept]
+	logp := c.columns[len(c.eval.model.params)][c.Tested:c.rows()]
 	if len(logp) == 0 {
 		return
 	}
@@ -140,5 +145,5 @@ func (c *chain) retest() {
 	for i, stride := 0, int(math.Max(40, float64(len(logp))/64)); i < len(logp); i += stride {
 		test(i)
 	}
-	c.Tested = c.Kept
+	c.Tested = c.rows()
 }

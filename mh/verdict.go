@@ -22,24 +22,6 @@ type judgment struct {
 
 func (j *judgment) passed() bool { return j.verdict.OK() && len(j.objections) == 0 }
 
-// maxDraws returns how many draws of the given width fit into memory, per chain.
-func (r *run) maxDraws(width int) int {
-	return int(min(r.MaxMemory/8/int64(width)/int64(r.Chains), math.MaxInt32))
-}
-
-// checkMemory aborts if the run cannot keep the fewest draws that it needs.
-func (r *run) checkMemory(width int) {
-	need := float64(r.Draws)
-	if r.Draws == 0 {
-		need = max(minDraws, math.Ceil(r.MinESS/float64(r.Chains)))
-	}
-	if need > float64(r.maxDraws(width)) {
-		abort(errorf(ErrTooLarge, "%d chains of %.0f draws of %d values need %.3g MiB of memory, over the limit of %.3g MiB; "+
-			"ask for fewer draws, use Thin, or raise MaxMemory", r.Chains, need, width,
-			8*float64(width)*need*float64(r.Chains)/(1<<20), float64(r.MaxMemory)/(1<<20)))
-	}
-}
-
 // planSampling sets the thinning and the first goal from what warm-up showed.
 func (r *run) planSampling() {
 	r.Stride, r.Goal = max(r.Thin, 1), r.Draws

@@ -23,6 +23,7 @@ func Errorf(path, format string, args ...any) error {
 type Run struct {
 	Settings *Settings `json:"settings,omitempty"`
 	Goals    Goals     `json:"goals"`
+	Started  bool      `json:"started"` // the chains have found the mass
 	Finished bool      `json:"finished"`
 	Layout   Layout    `json:"layout"`
 	Stride   int       `json:"stride"`   // steps per draw; 0 until warm-up ends
@@ -50,6 +51,16 @@ type Goals struct {
 	SkipVerdict    bool     `json:"skipVerdict"`
 	MaxEvaluations int      `json:"maxEvaluations"`
 	MaxMemory      int64    `json:"maxMemory"`
+}
+
+// Verdict judges draws by the goals.
+func (g Goals) Verdict(d *diag.Draws) (v diag.Verdict, err error) {
+	if g.Judge != nil {
+		if d, err = d.Select(g.Judge...); err != nil {
+			return v, err
+		}
+	}
+	return d.Verdict(diag.Thresholds{MaxRHat: g.MaxRHat, MinESS: g.MinESS, MinTailESS: g.MinTailESS}), nil
 }
 
 // A Report is what a run has to say beside its draws.
@@ -149,6 +160,16 @@ func (r *Run) Draws() (*diag.Draws, error) {
 		params[i] = diag.Param{Name: p.Name, Label: p.Label, Lo: float64(p.Lo), Hi: float64(p.Hi), Derived: p.Derived, Periodic: p.Periodic}
 	}
 	return diag.New(params, chains...)
+}
+
+// Acceptance returns, for each chain with draws, the share of its steps that moved.
+func (r *Run) Acceptance() (shares []float64) {
+	for _, c := range r.Chains {
+		if c.Draws > 0 {
+			shares = append(shares, float64(c.Moves)/float64(c.Steps))
+		}
+	}
+	return shares
 }
 
 // A Number is stored as a string, since JSON has no infinities.

@@ -93,3 +93,8 @@ func Agree(again, stored float64) bool {
 	return again == stored || math.IsNaN(again) && math.IsNaN(stored) ||
 		math.Abs(again-stored) <= 1e-6+1e-10*min(math.Abs(stored), math.MaxFloat64)
 }
+
+// OtherModel returns the error for a value that the Target no longer gives.
+func OtherModel(what string, stored, again float64) error {
+	return fmt.Errorf("the model or its data differ, as %s at a stored point was %v and is now %v", what, stored, again)
+}
