@@ -243,6 +243,11 @@ func (d *Draws) NumChains() int { return len(d.chains) }
 // Len returns the number of draws in all chains, repeats counted.
 func (d *Draws) Len() int { return d.draws }
 
+// String says in a line what the draws hold. [Draws.Summary] prints as a table.
+func (d *Draws) String() string {
+	return fmt.Sprintf("%d draws in %d chains of %s", d.draws, len(d.chains), listOf(d.Names()))
+}
+
 // Chain returns chain k as it is stored. Its slices must not be changed.
 func (d *Draws) Chain(k int) Chain { return d.chains[k] }
 

@@ -3,8 +3,7 @@ package diag
 import (
 	"math"
 	"math/bits"
-
-	"gonum.org/v1/gonum/dsp/fourier"
+	"slices"
 
 	"github.com/ergodic/ergodic/internal/vec"
 )
@@ -53,10 +52,14 @@ type lagSums struct {
 	x     []float64
 	spans []span
 	sums  []float64 // by lag, so far
+
+	fft    fft
+	padded []complex128
+	power  []float64
 }
 
 const (
-	maxDirectLag = 1024
+	maxDirectLag = 320
 	lagBlock     = 2048 // draws that stay in the fastest cache while a batch of lags passes over them
 )
 
@@ -92,33 +95,45 @@ func (l *lagSums) byDots(batch int) {
 	}
 }
 
-// byFFT finds every lag. The chains' power spectra add, so one inverse
-// transform serves all chains that are padded to the same size.
+// byFFT finds every lag. Each transform takes two chains, as its real and
+// imaginary parts. Their power spectra add, so one inverse serves all chains
+// that are padded to the same size.
 func (l *lagSums) byFFT() {
 	l.sums = resize(l.sums, longest(l.spans))
 	clear(l.sums)
-	var bySize [64][]span
+	var bySize [bits.UintSize][]span
 	for _, s := range l.spans {
-		if s.len() > 0 {
-			log := bits.Len(uint(2*s.len() - 1))
-			bySize[log] = append(bySize[log], s)
-		}
+		log := bits.Len(uint(2*max(s.len(), 2) - 1))
+		bySize[log] = append(bySize[log], s)
 	}
 	for log, spans := range bySize {
 		if spans == nil {
 			continue
 		}
-		size := 1 << log
-		fft, padded := fourier.NewFFT(size), make([]float64, size)
-		coeff, power := make([]complex128, size/2+1), make([]complex128, size/2+1)
-		for _, s := range spans {
-			clear(padded[copy(padded, s.of(l.x)):])
-			for f, c := range fft.Coefficients(coeff, padded) {
-				power[f] += complex(real(c)*real(c)+imag(c)*imag(c), 0)
+		l.fft.prepare(1 << log)
+		l.padded, l.power = resize(l.padded, 1<<log), resize(l.power, 1<<log)
+		z, power := l.padded, l.power
+		clear(power)
+		for pair := range slices.Chunk(spans, 2) {
+			clear(z)
+			for part, s := range pair {
+				unit := complex(float64(1-part), float64(part))
+				for t, v := range s.of(l.x) {
+					z[t] += complex(v, 0) * unit
+				}
+			}
+			l.fft.forward(z)
+			for f, c := range z {
+				power[f] += real(c)*real(c) + imag(c)*imag(c)
 			}
 		}
-		n := longest(spans)
-		vec.Axpy(l.sums[:n], 1/float64(size), fft.Sequence(padded, power)[:n])
+		for f, p := range power {
+			z[f] = complex(p/float64(len(z)), 0)
+		}
+		l.fft.backward(z)
+		for lag, c := range z[:longest(spans)] {
+			l.sums[lag] += real(c)
+		}
 	}
 }
 
@@ -131,7 +146,7 @@ type indicator struct {
 }
 
 // maxBitLag is the lag beyond which the FFT is faster than counting bits.
-const maxBitLag = 8192
+const maxBitLag = 1024
 
 func wordsFor(n int) int { return (n+63)/64 + 1 }
 

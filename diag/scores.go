@@ -104,7 +104,7 @@ func (a *analysis) scoreFolded() {
 
 // mergeOutward advances whichever of left and right is nearer to the median,
 // until they tie or one runs out. Each level passed gets the mass under the
-// other side's place at that time.
+// other side's place at that time. Inlined, the loop would run out of registers.
 //
 //go:noinline
 func mergeOutward(table, below []float64, distance []uint64, left, right int) (int, int) {

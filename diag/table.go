@@ -57,14 +57,17 @@ func (r Row) cells() []string {
 	if r.SD == 0 {
 		return []string{Format(r.Mean, 0), "0", "", "", "", "", "", "", "constant"}
 	}
-	// Where heavy tails inflate the sd, the quantiles still deserve their digits.
-	spread := r.SD
-	if width := (r.Q95 - r.Q5) / 2; width > 0 && !(width >= spread) {
-		spread = width
+	// Where a heavy tail inflates the sd, the quantiles still deserve their digits.
+	scale := func(gap float64) float64 {
+		if gap > 0 && !(gap >= r.SD) {
+			return gap
+		}
+		return r.SD
 	}
+	below, above := scale(r.Median-r.Q5), scale(r.Q95-r.Median)
 	return []string{
 		Format(r.Mean, r.SD), Format(r.SD, r.SD),
-		Format(r.Q5, spread), Format(r.Median, spread), Format(r.Q95, spread),
+		Format(r.Q5, below), Format(r.Median, min(below, above)), Format(r.Q95, above),
 		Format(r.MCSE, r.MCSE), fixed(math.Floor(r.BulkESS), 0), fixed(math.Floor(r.TailESS), 0), fixed(r.RHat, 3),
 	}
 }

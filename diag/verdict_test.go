@@ -48,6 +48,10 @@ var ailments = []struct {
 }{
 	{"small steps", diag.StepsTooSmall, func(r *rand.Rand) [][]float64 { return walks(r, 0.15, 2000) }},
 	{"minute steps", diag.StepsTooSmall, func(r *rand.Rand) [][]float64 { return walks(r, 0.005, 2000) }},
+	{"small steps near a bound", diag.StepsTooSmall, func(r *rand.Rand) [][]float64 {
+		exponential := func(x float64) float64 { return math.Log(max(math.Copysign(1, x), 0)) - x }
+		return generate(4, func(int) []float64 { return metropolis(r, exponential, 1, 0.05, 10_000) })
+	}},
 	{"large steps", diag.StepsTooLarge, func(r *rand.Rand) [][]float64 { return walks(r, 60, 2000) }},
 	{"huge steps", diag.StepsTooLarge, func(r *rand.Rand) [][]float64 { return walks(r, 600, 2000) }},
 	{"short", diag.TooFewDraws, func(r *rand.Rand) [][]float64 { return walks(r, 2.4, 150) }},
