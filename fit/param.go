@@ -1,0 +1,197 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ergodic/ergodic/fit/expr"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// maxElements is the greatest length of a vector parameter.
+const maxElements = 10_000_000
+
+// Param is a scalar or vector parameter of a [Model]. It is an [expr.Expr], so
+// it can be used in expressions as it stands. Its own methods return it, so
+// that calls chain; on a vector they apply to every element.
+//
+// A new Param is free, unbounded and has a flat prior.
+type Param struct {
+	expr.Expr
+	model        *Model
+	name         string
+	slot         int
+	shape        shape
+	lo, hi       float64
+	start, fixed []float64 // nil, or one value per element
+	prior        any       // nil, an expr.Dist, a Dirichlet or a logProber
+	measured     []float64 // nil, or the means of a Gaussian constraint
+	sigma        float64   // of the constraint
+}
+
+// A shape ties the elements of a vector together.
+type shape int
+
+const (
+	independent shape = iota
+	ordered
+	simplex
+)
+
+// Param declares a scalar parameter.
+func (m *Model) Param(name string) *Param { return m.declare(name, 0, independent) }
+
+// Vector declares a vector of n parameters, named name[1] to name[n].
+func (m *Model) Vector(name string, n int) *Param {
+	return m.declare(name, m.length(name, n, 1), independent)
+}
+
+// Ordered declares a vector of n parameters that increase from first to last.
+func (m *Model) Ordered(name string, n int) *Param {
+	return m.declare(name, m.length(name, n, 2), ordered)
+}
+
+// Simplex declares a vector of n positive parameters that sum to one. Its prior
+// is flat or an [Dirichlet].
+func (m *Model) Simplex(name string, n int) *Param {
+	p := m.declare(name, m.length(name, n, 2), simplex)
+	p.lo, p.hi = 0, 1
+	return p
+}
+
+// length returns n, or after a mistake a length with which to carry on.
+func (m *Model) length(name string, n, least int) int {
+	if n < least || n > maxElements {
+		m.changed(errorf(ErrModel, "%s has length %d; it needs %d to %d elements", name, n, least, maxElements))
+		return least
+	}
+	return n
+}
+
+func (m *Model) declare(name string, n int, s shape) *Param {
+	m.claim(name)
+	slot, leaf := m.reserve(n)
+	p := &Param{Expr: leaf.Named(name), model: m, name: name, slot: slot, shape: s, lo: math.Inf(-1), hi: math.Inf(1)}
+	m.params = append(m.params, p)
+	return p
+}
+
+// size returns the number of elements, 1 for a scalar.
+func (p *Param) size() int { return max(p.Len(), 1) }
+
+func (p *Param) mistake(format string, args ...any) {
+	p.model.changed(errorf(ErrModel, "parameter %s: "+format, append([]any{p.name}, args...)...))
+}
+
+// Range keeps the parameter between lo and hi, which may be infinite. Its prior
+// is cut to the range and renormalised.
+func (p *Param) Range(lo, hi float64) *Param {
+	switch {
+	case p.shape == simplex:
+		p.mistake("a simplex cannot have a Range")
+	case !(lo < hi):
+		p.mistake("Range(%v, %v) is empty; put the lower bound first, or use Fix", lo, hi)
+	}
+	p.lo, p.hi = lo, hi
+	p.model.changed(nil)
+	return p
+}
+
+// Positive is short for Range(0, math.Inf(1)).
+func (p *Param) Positive() *Param { return p.Range(0, math.Inf(1)) }
+
+// Start gives a rough value, or one per element. A best fit starts there and
+// chains start around it. Without one, starts come from the prior or the range.
+func (p *Param) Start(values ...float64) *Param {
+	p.start = p.perElement("Start", values)
+	return p
+}
+
+// Fix holds the parameter at a value, or at one per element.
+func (p *Param) Fix(values ...float64) *Param {
+	p.fixed = p.perElement("Fix", values)
+	return p
+}
+
+// Free undoes [Param.Fix].
+func (p *Param) Free() *Param {
+	p.fixed = nil
+	p.model.changed(nil)
+	return p
+}
+
+func (p *Param) perElement(method string, values []float64) []float64 {
+	p.model.changed(nil)
+	if i := slices.IndexFunc(values, notFinite); i >= 0 {
+		p.mistake("%s was given %v; it needs finite values", method, values[i])
+	}
+	switch len(values) {
+	case 1:
+		return slices.Repeat(values, p.size())
+	case p.size():
+		return slices.Clone(values)
+	}
+	p.mistake("%s was given %d values for %d elements", method, len(values), p.size())
+	return nil
+}
+
+// Prior sets the prior: any continuous distribution of gonum's distuv, or an
+// [expr.Dist], whose arguments may depend on other parameters. A prior of
+// limited support, such as a gamma, also bounds the parameter.
+//
+// Priors count in the posterior and in a fit with [Options.Posterior], but not
+// in a maximum-likelihood fit; see [Param.Constrain] for one that does.
+func (p *Param) Prior(dist any) *Param {
+	switch d := dist.(type) {
+	case distuv.Bernoulli, distuv.Binomial, distuv.Categorical, distuv.Poisson:
+		p.mistake("the prior %T is discrete, but parameters are continuous", d)
+	case expr.Dist:
+		if d.Err() == nil && d.Discrete() {
+			p.mistake("the prior is discrete, but parameters are continuous")
+		}
+	case Dirichlet, logProber:
+	default:
+		p.mistake("a prior is a distuv distribution or an expr.Dist, not %T", dist)
+	}
+	p.prior = dist
+	p.model.changed(nil)
+	return p
+}
+
+// Dirichlet is a prior for a [Model.Simplex].
+type Dirichlet struct {
+	// Alpha holds the concentrations: one for all elements, or one for each.
+	// They may depend on other parameters.
+	Alpha expr.Operand
+}
+
+// Constrain says that the parameter has been measured as mean ± sigma. In a
+// best fit this is one more data point, and in the posterior a normal prior.
+func (p *Param) Constrain(mean, sigma float64) *Param {
+	if notFinite(mean) || notFinite(sigma) || sigma <= 0 {
+		p.mistake("Constrain(%v, %v) needs a finite mean and a positive sigma; for an exact value use Fix", mean, sigma)
+	}
+	p.measured, p.sigma = slices.Repeat([]float64{mean}, p.size()), sigma
+	p.model.changed(nil)
+	return p
+}
+
+// violation describes how values break the parameter's range or shape, or is "".
+func (p *Param) violation(values []float64) string {
+	sum := 0.0
+	for i, v := range values {
+		if v < p.lo || v > p.hi {
+			return "lies outside its range"
+		}
+		if p.shape == ordered && i > 0 && v < values[i-1] {
+			return "is not in increasing order"
+		}
+		sum += v
+	}
+	if p.shape == simplex && math.Abs(sum-1) > 1e-8 {
+		return "does not sum to one"
+	}
+	return ""
+}
+
+func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

@@ -1,0 +1,308 @@
+package fit
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/ergodic/ergodic/fit/expr"
+)
+
+// A plan is a Model made ready for evaluation. It never changes.
+type plan struct {
+	declarations
+	err error
+
+	variables []*variable // the free parameters, in the order of declaration
+	drawOrder []*variable // the same, each after those on which its prior depends
+	bounded   []*variable
+	dim       int
+	names     []string
+	template  []float64 // the state, with the fixed values in place
+
+	posterior density
+	derive    *expr.Program
+	// derivedFeeds are those that derive reads.
+	derivedFeeds []feed
+	derivedNames []string
+
+	pool sync.Pool // of evaluators
+}
+
+// A density is a sum of log densities, grouped by how they are computed.
+type density struct {
+	constant float64
+	priors   []*variable   // with a distuv density
+	sets     []*dataset    // with Go funcs
+	program  *expr.Program // all the rest, or nil
+	feeds    []feed        // that any of it reads
+}
+
+// exact reports whether the density has an exact gradient.
+func (d *density) exact() bool { return len(d.sets) == 0 && len(d.feeds) == 0 }
+
+// plan returns the plan of the Model as it stands.
+func (m *Model) plan() *plan {
+	p := m.planned.Load()
+	if p == nil {
+		d := m.snapshot()
+		d.origin = cmp.Or(d.origin, m)
+		p = newPlan(d, m.err)
+		m.planned.Store(p)
+	}
+	return p
+}
+
+func newPlan(d declarations, err error) *plan {
+	p := &plan{declarations: d, err: err}
+	for _, step := range []func() error{p.layOut, p.orderPriors, p.compilePosterior, p.compileDerived} {
+		if p.err == nil {
+			p.err = step()
+		}
+	}
+	return p
+}
+
+// layOut numbers the free parameters and checks the user's values.
+func (p *plan) layOut() error {
+	p.template = make([]float64, p.slots)
+	for _, param := range p.params {
+		if param.measured != nil && param.prior != nil {
+			return errorf(ErrModel, "parameter %s has both Constrain and Prior; keep one, and give a further measurement to Model.Observe", param.name)
+		}
+		if param.fixed != nil {
+			if why := param.violation(param.fixed); why != "" {
+				return errorf(ErrModel, "parameter %s: the fixed value %v %s", param.name, param.fixed, why)
+			}
+			copy(p.template[param.slot:], param.fixed)
+			continue
+		}
+		v, err := newVariable(param, p.dim)
+		if err != nil {
+			return err
+		}
+		if v.start != nil {
+			if why := v.violation(v.start); why != "" {
+				return errorf(ErrModel, "parameter %s in [%v, %v]: the start %v %s", v.name, v.lo, v.hi, v.start, why)
+			}
+		}
+		p.variables = append(p.variables, v)
+		if v.shape != independent || !notFinite(v.lo) || !notFinite(v.hi) {
+			p.bounded = append(p.bounded, v)
+		}
+		p.names = elementNames(p.names, v.name, v.Len())
+		p.dim += v.size()
+	}
+	if len(p.params) == 0 {
+		return errorf(ErrModel, "the model has no parameters; declare one with Model.Param")
+	}
+	return nil
+}
+
+// orderPriors sorts the variables so that priors can be drawn one by one.
+func (p *plan) orderPriors() error {
+	owner := make([]*variable, p.slots)
+	for _, v := range p.variables {
+		for i := range v.size() {
+			owner[v.slot+i] = v
+		}
+	}
+	const visiting, done = 1, 2
+	status := map[*variable]int{}
+	var visit func(v *variable) error
+	visit = func(v *variable) error {
+		if v == nil || status[v] == done {
+			return nil
+		}
+		if status[v] == visiting {
+			return errorf(ErrModel, "the prior of %s depends on %[1]s itself; give such a joint density to Model.LogLikelihood", v.name)
+		}
+		status[v] = visiting
+		for _, slot := range v.dependencies() {
+			if slot >= p.slots {
+				return errorf(ErrModel, "the prior of %s uses a parameter of another Model", v.name)
+			}
+			if p.feedAt(slot) != nil {
+				v.improper = errorf(ErrImproper, "the prior of %s depends on a Go func, so it cannot be drawn from; write that func as an expression", v.name)
+			}
+			if err := visit(owner[slot]); err != nil {
+				return err
+			}
+		}
+		status[v] = done
+		p.drawOrder = append(p.drawOrder, v)
+		return nil
+	}
+	for _, v := range p.variables {
+		if err := visit(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dependencies returns the slots that the variable's prior reads.
+func (v *variable) dependencies() (slots []int) {
+	if v.formula != nil {
+		for _, arg := range v.formula.Args() {
+			slots = append(slots, arg.Slots()...)
+		}
+	}
+	return slots
+}
+
+func (p *plan) feedAt(slot int) *feed {
+	for i, f := range p.feeds {
+		if slot >= f.slot && slot < f.slot+f.n {
+			return &p.feeds[i]
+		}
+	}
+	return nil
+}
+
+// feedsFor returns the feeds that the expressions or the curves of sets read.
+func (p *plan) feedsFor(values []expr.Expr, sets []*dataset) []feed {
+	if len(p.feeds) == 0 {
+		return nil
+	}
+	read := make([]bool, p.slots)
+	mark := func(slots []int) {
+		for _, slot := range slots {
+			read[slot] = true
+		}
+	}
+	for _, value := range values {
+		mark(value.Slots())
+	}
+	for _, d := range sets {
+		mark(d.slots())
+	}
+	return slices.DeleteFunc(slices.Clone(p.feeds), func(f feed) bool { return !slices.Contains(read[f.slot:f.slot+f.n], true) })
+}
+
+// slots returns the slots of the state that the data set's curve reads.
+func (d *dataset) slots() []int {
+	if d.curve.primitive == nil {
+		return d.curve.slots
+	}
+	return slices.Concat(d.curve.slots, d.curve.primitive.slots)
+}
+
+// datasets returns the terms that have a curve.
+func (p *plan) datasets() (sets []*dataset) {
+	for _, t := range p.terms {
+		if d, ok := t.(*dataset); ok {
+			sets = append(sets, d)
+		}
+	}
+	return sets
+}
+
+// formless returns the log-likelihoods of the terms that have no curve.
+func (p *plan) formless() []expr.Expr {
+	logs := slices.Clone(p.own)
+	for _, t := range p.terms {
+		if o, ok := t.(*observation); ok {
+			logs = append(logs, o.dist.LogProb(o.y))
+		}
+	}
+	for _, param := range p.params {
+		// A fixed parameter is as good as data for those on which its prior depends.
+		if d, ok := param.prior.(expr.Dist); ok && param.fixed != nil && slices.ContainsFunc(d.Args(), varies) {
+			logs = append(logs, d.Cut(param.lo, param.hi).LogProb(param.Expr))
+		}
+	}
+	return logs
+}
+
+func varies(e expr.Expr) bool { return len(e.Slots()) > 0 }
+
+// newDensity returns the sum of the priors of variables, the log-likelihoods of
+// sets, and logs.
+func (p *plan) newDensity(variables []*variable, sets []*dataset, logs []expr.Expr) (d density, err error) {
+	for _, v := range variables {
+		d.constant += v.constant
+		if v.density != nil {
+			d.priors = append(d.priors, v)
+		}
+		if v.formula != nil {
+			logs = append(logs, v.logFormula())
+		}
+	}
+	for _, set := range sets {
+		if set.isFormula() && set.n > 0 {
+			logs = append(logs, set.expression())
+		} else {
+			d.sets = append(d.sets, set)
+		}
+	}
+	if len(logs) > 0 {
+		sum := logs[0]
+		for _, l := range logs[1:] {
+			sum = sum.Add(l)
+		}
+		if d.program, err = expr.Compile(p.slots, sum); err != nil {
+			return d, errorf(ErrModel, "%w", err)
+		}
+	}
+	d.feeds = p.feedsFor(logs, d.sets)
+	return d, nil
+}
+
+func (p *plan) compilePosterior() (err error) {
+	p.posterior, err = p.newDensity(p.variables, p.datasets(), p.formless())
+	return err
+}
+
+func (p *plan) compileDerived() (err error) {
+	if len(p.derived) == 0 {
+		return nil
+	}
+	var values []expr.Expr
+	var outputs []expr.Operand
+	for _, q := range p.derived {
+		values, outputs = append(values, q.value), append(outputs, q.value)
+		p.derivedNames = elementNames(p.derivedNames, q.name, q.value.Len())
+	}
+	if p.derive, err = expr.Compile(p.slots, outputs...); err != nil {
+		return errorf(ErrModel, "%w", err)
+	}
+	p.derivedFeeds = p.feedsFor(values, nil)
+	return nil
+}
+
+// points returns the number of observed values, Gaussian constraints included.
+func (p *plan) points() (n int) {
+	for _, t := range p.terms {
+		switch t := t.(type) {
+		case *dataset:
+			n += t.n
+		case *observation:
+			n += len(t.y)
+		}
+	}
+	for _, param := range p.params {
+		if param.measured != nil {
+			n += param.size()
+		}
+	}
+	return n
+}
+
+// unknowns returns the number of parameters that can vary independently.
+func (p *plan) unknowns() int {
+	n := p.dim
+	for _, v := range p.variables {
+		if v.shape == simplex {
+			n--
+		}
+	}
+	return n
+}
+
+// freedom returns the data set's share of the degrees of freedom, by which its
+// sum of squares is divided to estimate an unknown error.
+func (p *plan) freedom(d *dataset) float64 {
+	points := p.points()
+	return float64(d.n) * float64(max(points-p.unknowns(), 1)) / float64(points)
+}

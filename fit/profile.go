@@ -1,0 +1,297 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ergodic/ergodic/fit/internal/minimum"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// OneSigma is the probability within one standard deviation of a normal mean.
+const OneSigma = 0.6826894921370859
+
+// Interval is a profile-likelihood interval.
+type Interval struct {
+	Lo, Hi float64
+	// LoOpen and HiOpen mark an end that the data do not set: it is a bound, an
+	// infinity, or the edge of the region where the likelihood is defined.
+	LoOpen, HiOpen bool
+}
+
+// LowerMinimumError reports that a profile came upon a lower minimum than that
+// of the fit, which is therefore not the best. It wraps [ErrNoMinimum].
+type LowerMinimumError struct {
+	// Result is the fit at the lower minimum, with which to try again.
+	Result  *Result
+	failure error // of that fit
+}
+
+// Error gives the lower minimum.
+func (e *LowerMinimumError) Error() string {
+	return fmt.Sprintf("%v: a profile found a lower minimum, %.6g at %s; start there, or set Options.Profile",
+		ErrNoMinimum, e.Result.Cost, e.Result.goal.describe(e.Result.Values()))
+}
+
+// Unwrap returns [ErrNoMinimum].
+func (e *LowerMinimumError) Unwrap() error { return ErrNoMinimum }
+
+// A profiler is the profile of some of a Result's Params.
+type profiler struct {
+	*minimum.Profile
+	r     *Result
+	m     *meter
+	names []string
+	rows  []int // in Params
+}
+
+func (r *Result) profiler(m *meter, names ...string) (*profiler, error) {
+	if s := r.solution.Status; s != minimum.Converged && s != minimum.Degenerate && s != minimum.Runaway {
+		return nil, errorf(ErrNoMinimum, "a fit that did not converge has no profile")
+	}
+	p := &profiler{r: r, m: m, names: names}
+	var quantities []minimum.Quantity
+	for _, name := range names {
+		row, err := r.index(name)
+		if err != nil {
+			return nil, err
+		}
+		if r.Params[row].Fixed || len(r.solution.X) == 0 || slices.Contains(p.rows, row) {
+			return nil, errorf(ErrModel, "%s is fixed or named twice, so it has no profile", name)
+		}
+		q := minimum.Quantity{Index: -1}
+		if i := slices.Index(m.names, name); i >= 0 {
+			q.Index = m.direct[i]
+		}
+		if q.Index < 0 {
+			values := make([]float64, len(r.Params))
+			q.Func = func(u []float64) float64 {
+				m.quantities(values, u)
+				return values[row]
+			}
+		}
+		p.rows, quantities = append(p.rows, row), append(quantities, q)
+	}
+	solution := *r.solution
+	solution.Problem = m.problem()
+	p.Profile = solution.Profile(r.curvature, quantities...)
+	return p, nil
+}
+
+// level returns the rise of the cost that bounds a region of probability prob.
+func (p *profiler) level(prob float64) minimum.Level {
+	rise := -2 * math.Log1p(-prob)
+	if len(p.rows) == 1 {
+		rise = 2 * math.Pow(math.Erfinv(prob), 2)
+	}
+	if m := p.m; len(m.terms) == 1 && len(m.sets) == 1 && m.sets[0].unscaled && m.points() == m.sets[0].n {
+		// The F test, which is exact for a linear model.
+		nu := m.freedoms[0]
+		rise = -nu * math.Log1p(-distuv.Beta{Alpha: float64(len(p.rows)) / 2, Beta: nu / 2}.Quantile(prob))
+	}
+	return func(values []float64) float64 { return rise * p.inflation(values) }
+}
+
+// inflation returns the factor by which event weights make the cost rise faster
+// than a true likelihood's on the way to values.
+func (p *profiler) inflation(values []float64) float64 {
+	r := p.r
+	if r.Errors != Sandwich || r.slopes == nil {
+		return 1
+	}
+	n := len(p.rows)
+	slopes, way := mat.NewDense(n, len(p.X), nil), mat.NewVecDense(n, floats.SubTo(make([]float64, n), values, p.Best.Values))
+	for i, row := range p.rows {
+		slopes.SetRow(i, r.slopes.RawRowView(row))
+	}
+	if mat.Norm(way, 2) == 0 {
+		way.SetVec(0, 1)
+	}
+	distance := func(cov *mat.SymDense) float64 {
+		var part mat.Dense
+		var solved mat.VecDense
+		part.Product(slopes, cov, slopes.T())
+		if solved.SolveVec(&part, way) != nil {
+			return 1
+		}
+		return mat.Dot(way, &solved)
+	}
+	return distance(r.curvature) / distance(r.covariance)
+}
+
+// explain turns an error at a point of the profile into one for the user.
+func (p *profiler) explain(point minimum.Point, err error) error {
+	if lower, ok := errors.AsType[*minimum.LowerError](err); ok {
+		r, failure := p.m.result(minimum.Find(p.Problem, lower.X, false), p.r.options)
+		if r == nil {
+			return failure
+		}
+		r.Notes = append(r.Notes, fmt.Sprintf("a first minimum, %.6g at %s, gave way to this lower one", p.r.Cost, p.m.describe(p.r.Values())))
+		return &LowerMinimumError{r, failure}
+	}
+	if err != nil {
+		return errorf(ErrNoMinimum, "the profile of %s runs into a region where the likelihood is undefined, at %.6g; keep the other parameters out of it with Range", list(p.names), point.Values)
+	}
+	return nil
+}
+
+// end returns the lower (sign -1) or upper (sign 1) end of an interval.
+func (p *profiler) end(sign float64, level minimum.Level) (minimum.Point, error) {
+	point, err := p.End(sign, level)
+	return point, p.explain(point, err)
+}
+
+func (r *Result) interval(m *meter, name string, prob float64) (Interval, error) {
+	p, err := r.profiler(m, name)
+	if err != nil {
+		return Interval{}, err
+	}
+	lo, err := p.end(-1, p.level(prob))
+	if err != nil {
+		return Interval{}, err
+	}
+	hi, err := p.end(1, p.level(prob))
+	if err != nil {
+		return Interval{}, err
+	}
+	return Interval{lo.Values[0], hi.Values[0], lo.Limit, hi.Limit}, nil
+}
+
+// profileAll gives every free parameter its interval.
+func (r *Result) profileAll(m *meter) error {
+	defer func() { r.Evaluations = m.evaluations }()
+	for i, p := range r.Params {
+		if !p.Fixed && !p.Derived {
+			interval, err := r.interval(m, p.Name, OneSigma)
+			if err != nil {
+				return err
+			}
+			r.Params[i].Interval = &interval
+		}
+	}
+	return nil
+}
+
+func checkProb(prob, above float64) error {
+	if !(prob > above && prob < 1) {
+		return errorf(ErrModel, "the probability is %v but must lie between %v and 1, as 0.95 does", prob, above)
+	}
+	return nil
+}
+
+// Interval returns the profile-likelihood interval of a parameter or derived
+// quantity, at the confidence level prob, such as [OneSigma] or 0.95.
+//
+// Like the other methods that profile, it returns a [*LowerMinimumError] if it
+// finds that the fit was not the best.
+func (r *Result) Interval(ctx context.Context, name string, prob float64) (_ Interval, err error) {
+	defer catch(&err)
+	if err := checkProb(prob, 0); err != nil {
+		return Interval{}, err
+	}
+	return r.interval(r.goal.newMeter(ctx), name, prob)
+}
+
+// UpperLimit returns the one-sided profile-likelihood limit at the confidence
+// level prob. It is an error if the data exclude nothing on that side.
+func (r *Result) UpperLimit(ctx context.Context, name string, prob float64) (float64, error) {
+	return r.limit(ctx, name, prob, 1)
+}
+
+// LowerLimit is the counterpart of [Result.UpperLimit].
+func (r *Result) LowerLimit(ctx context.Context, name string, prob float64) (float64, error) {
+	return r.limit(ctx, name, prob, -1)
+}
+
+func (r *Result) limit(ctx context.Context, name string, prob, sign float64) (limit float64, err error) {
+	limit = math.NaN()
+	defer catch(&err)
+	p, err := r.profiler(r.goal.newMeter(ctx), name)
+	if err := cmp.Or(checkProb(prob, 0.5), err); err != nil {
+		return limit, err
+	}
+	point, err := p.end(sign, p.level(2*prob-1))
+	if err != nil {
+		return limit, err
+	}
+	if point.Limit {
+		err = errorf(ErrDegenerate, "the data allow %s all the way to %g, so they set no limit", name, point.Values[0])
+	}
+	return point.Values[0], err
+}
+
+// Scan returns how far the cost, minimised over all else, lies above the best
+// fit's at each of the values of a parameter or derived quantity. It is +Inf at
+// values that cannot be reached.
+func (r *Result) Scan(ctx context.Context, name string, values []float64) (_ []float64, err error) {
+	defer catch(&err)
+	p, err := r.profiler(r.goal.newMeter(ctx), name)
+	if err := cmp.Or(err, checkFinite("values", values)); err != nil {
+		return nil, err
+	}
+	// Work outwards from the best fit, so that each search starts next to its answer.
+	order, distances := make([]int, len(values)), make([]float64, len(values))
+	for i, v := range values {
+		distances[i] = math.Abs(v - p.Best.Values[0])
+	}
+	floats.Argsort(distances, order)
+	rises, last := make([]float64, len(values)), map[bool]minimum.Point{false: p.Best, true: p.Best}
+	for _, i := range order {
+		above := values[i] > p.Best.Values[0]
+		point, err := p.At(values[i:i+1], last[above])
+		if err != nil {
+			return nil, p.explain(point, err)
+		}
+		if rises[i] = point.Rise / p.inflation(point.Values); !math.IsInf(point.Rise, 1) {
+			last[above] = point
+		}
+	}
+	return rises, nil
+}
+
+// Contour returns n points, in anticlockwise order, on the edge of the region
+// that holds both quantities at the confidence level prob. Where the region
+// reaches a bound, the points follow that. Minuit's contour at a rise of 1 is
+// that of prob = 0.393.
+func (r *Result) Contour(ctx context.Context, xName, yName string, prob float64, n int) (x, y []float64, err error) {
+	defer catch(&err)
+	m := r.goal.newMeter(ctx)
+	both, err := r.profiler(m, xName, yName)
+	if err := cmp.Or(err, checkProb(prob, 0)); err != nil {
+		return nil, nil, err
+	}
+	if n < 4 || n > 10_000 {
+		return nil, nil, errorf(ErrModel, "a contour has 4 to 10000 points, not %d", n)
+	}
+	level := both.level(prob)
+	var extremes [4][]float64
+	for i := range extremes {
+		p, err := r.profiler(m, both.names[i%2])
+		if err != nil {
+			return nil, nil, err
+		}
+		rise := level(both.Best.Values) / both.inflation(both.Best.Values)
+		point, err := p.end(float64(1-i/2*2), func(v []float64) float64 { return rise * p.inflation(v) })
+		if err != nil {
+			return nil, nil, err
+		}
+		if math.IsInf(point.Values[0], 0) {
+			return nil, nil, errorf(ErrDegenerate, "the contour does not close in %s; give it a Range", p.names[0])
+		}
+		extremes[i] = point.X
+	}
+	points, err := both.Profile.Contour(extremes, level, n)
+	if err != nil {
+		return nil, nil, both.explain(points[0], err)
+	}
+	for _, point := range points {
+		x, y = append(x, point.Values[0]), append(y, point.Values[1])
+	}
+	return x, y, nil
+}
