@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/ergodic/ergodic/internal/vec"
 )
 
 // analysis is the workspace for one parameter. It sorts the draws once; every
@@ -184,30 +186,27 @@ func (a *analysis) ess() float64 {
 	return efficiency * effectiveSize(a.lags.at, a.parts)
 }
 
+// levelMasses sets y to the mass of each level, and returns that part of it.
+func (a *analysis) levelMasses() []float64 {
+	n := len(a.value)
+	vec.AxpyTo(a.y[:n], -1, a.below[:n], a.below[1:n+1])
+	return a.y[:n]
+}
+
 // standardise sets table to the levels' distances from the mean, in a unit
 // that it returns.
 func (a *analysis) standardise() (unit float64) {
 	unit = unitFor(a.value[0], a.value[len(a.value)-1])
-	table, origin, mean := a.table[:len(a.value)], a.quantile(0.5)/unit, 0.0
-	for k, v := range a.value {
-		table[k] = v*(1/unit) - origin
-		mean += (a.below[k+1] - a.below[k]) * table[k]
-	}
-	mean /= a.total()
-	for k := range table {
-		table[k] -= mean
-	}
+	table := a.table[:len(a.value)]
+	vec.Affine(table, -a.quantile(0.5)/unit, 1/unit, a.value)
+	vec.Affine(table, -vec.Dot(a.levelMasses(), table)/a.total(), 1, table)
 	return unit
 }
 
 // tableMoments returns the mean and the variance of table over all draws.
 func (a *analysis) tableMoments() (mean, variance float64) {
-	var sum, squares float64
-	for k, v := range a.table[:len(a.value)] {
-		mass := a.below[k+1] - a.below[k]
-		sum += mass * v
-		squares += mass * v * v
-	}
-	mean = sum / a.total()
-	return mean, squares/a.total() - mean*mean
+	table, weighted := a.table[:len(a.value)], a.levelMasses()
+	vec.Mul(weighted, weighted, table)
+	mean = vec.Sum(weighted) / a.total()
+	return mean, vec.Dot(weighted, table)/a.total() - mean*mean
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/ergodic/ergodic/internal/vec"
 )
 
 // RHat returns the rank-normalised, split and folded R-hat of unweighted
@@ -177,9 +179,8 @@ func (a *analysis) sdError() float64 {
 		return math.NaN()
 	}
 	unit := a.standardise()
-	for k := range a.value {
-		a.table[k] *= a.table[k]
-	}
+	table := a.table[:len(a.value)]
+	vec.Mul(table, table, table)
 	variance, varianceOfSquares := a.tableMoments()
 	return unit * math.Sqrt(max(varianceOfSquares, 0)/a.tableESS()/variance/4)
 }

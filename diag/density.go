@@ -76,14 +76,11 @@ func smooth(sizes []int, width float64, bin func(n int) *smoother) (n int, s *sm
 // Density2D returns the smoothed joint density of parameters i, along X, and j,
 // along Y. It treats bounds as [Draws.Density] does.
 func (d *Draws) Density2D(i, j int) (*Density2D, error) {
-	a, b := d.distribution(i), d.distribution(j)
-	defer a.release()
-	defer b.release()
-	mx, err := a.marginal(i)
+	mx, err := d.marginal(i)
 	if err != nil {
 		return nil, err
 	}
-	my, err := b.marginal(j)
+	my, err := d.marginal(j)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +93,7 @@ func (d *Draws) Density2D(i, j int) (*Density2D, error) {
 	n, s := smooth(sizes, width, func(n int) *smoother {
 		return newSmoother(&xAxis, &yAxis, mx.x, my.x, d.rowMass(), n)
 	})
-	z := s.density(a.total())
+	z := s.density(d.EquivalentCount())
 	vec.Scale(z, float64(n-1)/(xAxis.hi-xAxis.lo)*float64(n-1)/(yAxis.hi-yAxis.lo), z)
 	return &Density2D{xAxis.points(n), yAxis.points(n), mat.NewDense(n, n, z), xAxis, yAxis}, nil
 }

@@ -93,6 +93,7 @@ func TestDensityMatchesKnownShapes(t *testing.T) {
 }
 
 func TestModesAreCountedAndLieInTheirIntervals(t *testing.T) {
+	skipIfShort(t)
 	for name, shape := range shapes {
 		for seed := range 10 {
 			d := sample(shape.param, 2000, seed, shape.draw)
@@ -124,6 +125,7 @@ func TestAutocorrelationMakesNoModes(t *testing.T) {
 }
 
 func TestContoursEncloseTheirProbability(t *testing.T) {
+	skipIfShort(t)
 	correlated := func(rho float64) func(*rand.Rand) (x, y float64) {
 		return func(r *rand.Rand) (x, y float64) {
 			x = r.NormFloat64()
@@ -186,6 +188,7 @@ func TestContoursEncloseTheirProbability(t *testing.T) {
 }
 
 func TestFewDrawsStillHaveContours(t *testing.T) {
+	skipIfShort(t)
 	for n := 2; n < 12; n++ {
 		d := samplePairs(diag.Param{}, positive, n, func(r *rand.Rand) (x, y float64) { return r.NormFloat64(), r.ExpFloat64() })
 		for j := range 2 {

@@ -96,6 +96,7 @@ type Draws struct {
 	// Worked out on first use.
 	rowMass    func() []float64 // see massOfRows
 	drawWeight func() []float64 // see weightOfDraws
+	marginals  sync.Map         // by parameter: its marginal, without the rows
 }
 
 // New returns the draws in the given chains, which may differ in length. It

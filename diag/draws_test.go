@@ -68,6 +68,7 @@ func TestOneRowAndNone(t *testing.T) {
 }
 
 func TestSuggestBurnIn(t *testing.T) {
+	skipIfShort(t)
 	for seed := range 20 {
 		rng := newRand(seed)
 		if f := drawsOf(walks(rng, 2.4, 2000)...).SuggestBurnIn(); f > 0.02 {

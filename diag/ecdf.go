@@ -22,18 +22,22 @@ func (e *ecdf) build(level []int32, x, mass []float64) {
 	}
 	order := e.order(x, lo, hi)
 	value, below := resize(e.value, len(x)), resize(e.below, len(x)+1)
+	// Gathering in a loop of its own lets many cache misses overlap.
+	sorted, sortedMass := value[:len(order)], below[1:][:len(order)]
+	for j, item := range order {
+		sorted[j], sortedMass[j] = x[uint32(item)], massAt(mass, int(uint32(item)))
+	}
 	k, last, total := 0, lo, 0.0
-	value[0], below[0] = lo, 0
-	for _, item := range order {
-		i := uint32(item)
-		v, m := x[i], massAt(mass, int(i))
+	below[0] = 0
+	for j, item := range order {
+		v, m := sorted[j], sortedMass[j]
 		if v > last {
 			k++
 			value[k], below[k], last = v, total, v
 		}
 		total += m
 		if level != nil {
-			level[i] = int32(k)
+			level[uint32(item)] = int32(k)
 		}
 	}
 	below[k+1] = total

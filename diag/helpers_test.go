@@ -20,6 +20,12 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+}
+
 func newRand(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 1)) }
 
 // chainsOf wraps the chains of a single parameter.

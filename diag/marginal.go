@@ -20,7 +20,14 @@ type marginal struct {
 	count  float64 // of independent draws that would give a density as noisy
 }
 
+// marginal describes parameter i. A corner plot asks for each many times, and
+// only the first takes a sort.
 func (d *Draws) marginal(i int) (*marginal, error) {
+	if known, ok := d.marginals.Load(i); ok {
+		m := known.(marginal)
+		m.x = d.pooled(nil, i)
+		return &m, nil
+	}
 	a := d.distribution(i)
 	defer a.release()
 	m, err := a.marginal(i)
@@ -66,6 +73,9 @@ func (a *analysis) marginal(i int) (*marginal, error) {
 			m.param.Hi = math.Inf(1)
 		}
 	}
+	known := *m
+	known.x = nil
+	a.d.marginals.Store(i, known)
 	return m, nil
 }
 

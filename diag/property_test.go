@@ -133,6 +133,7 @@ func TestUnitsChangeNothing(t *testing.T) {
 // Whatever New accepts, no method may panic or hang, and the verdict and the
 // tables must print.
 func TestAwkwardDrawsNeverPanic(t *testing.T) {
+	skipIfShort(t)
 	values := []float64{0, math.Copysign(0, -1), 1, -1, 1 + 0x1p-52, 0.5, 1e-320, 1e-200, 1e200, math.MaxFloat64, -math.MaxFloat64, math.Inf(1), math.Inf(-1), math.NaN()}
 	proptest.Check(t, func(t *rapid.T) {
 		value := rapid.SampledFrom(rapid.SliceOfN(rapid.SampledFrom(values), 1, 5).Draw(t, "values"))

@@ -1,5 +1,7 @@
 package diag
 
+import "github.com/ergodic/ergodic/internal/vec"
+
 // Mean returns the mean of parameter i.
 //
 // For this and every other statistic, the circle of a periodic parameter is cut
@@ -53,9 +55,5 @@ func (d *Draws) EquivalentCount() float64 {
 	if !d.weighted {
 		return float64(d.draws)
 	}
-	total := 0.0
-	for _, m := range d.rowMass() {
-		total += m
-	}
-	return total
+	return vec.Sum(d.rowMass())
 }

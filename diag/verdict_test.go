@@ -2,12 +2,12 @@ package diag_test
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -104,6 +104,7 @@ var ailments = []struct {
 
 // No ailing run may pass, and nine in ten must get the right name.
 func TestSymptoms(t *testing.T) {
+	skipIfShort(t)
 	const runs = 50
 	for _, ailment := range ailments {
 		got := map[diag.Symptom]int{}
@@ -121,6 +122,7 @@ func TestSymptoms(t *testing.T) {
 }
 
 func TestHealthyRunsPass(t *testing.T) {
+	skipIfShort(t)
 	each := func(f func(*rand.Rand) float64) func(*rand.Rand) [][]float64 {
 		return func(r *rand.Rand) [][]float64 {
 			return generate(4, func(int) []float64 { return generate(1000, func(int) float64 { return f(r) }) })
@@ -265,6 +267,19 @@ func TestPeriodicIsJudgedOnTheCircle(t *testing.T) {
 	near(t, "ESS", d.Verdict(diag.Thresholds{}).MinESS, straight.BulkESS, 1e-6)
 }
 
+func TestGoroutinesMayShareDraws(t *testing.T) {
+	d := must(benchDraws(4, 500, 4, 0.5).Reweight(shiftTo(0.3, 0.9)))
+	results := make([][2]float64, 4)
+	var wg sync.WaitGroup
+	for g := range results {
+		wg.Go(func() { results[g] = [2]float64{must(d.Density2D(0, 1)).At(0, 0), d.Summary()[0].MCSE} })
+	}
+	wg.Wait()
+	if len(slices.Compact(results)) != 1 {
+		t.Errorf("the goroutines disagree: %v", results)
+	}
+}
+
 func TestResultsDoNotDependOnCores(t *testing.T) {
 	d := benchDraws(4, 801, 40, 0.5)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
@@ -272,49 +287,5 @@ func TestResultsDoNotDependOnCores(t *testing.T) {
 	runtime.GOMAXPROCS(4)
 	if !slices.Equal(d.Summary(), summary) || d.Verdict(diag.Thresholds{}).String() != verdict {
 		t.Error("four cores gave other results than one")
-	}
-}
-
-// benchDraws returns independence-sampler chains with the given acceptance rate.
-func benchDraws(chains, n, params int, acceptance float64) *diag.Draws {
-	rng := newRand(n)
-	return must(diag.New(diag.Named(generate(params, func(i int) string { return fmt.Sprint("p", i) })...),
-		generate(chains, func(int) diag.Chain {
-			moves := generate(n, func(t int) bool { return t == 0 || rng.Float64() < acceptance })
-			return diag.Chain{Values: generate(params, func(int) []float64 {
-				x := 0.0
-				return generate(n, func(t int) float64 {
-					if moves[t] {
-						x = rng.NormFloat64()
-					}
-					return x
-				})
-			})}
-		})...))
-}
-
-// Each round has new draws of a new length, as in a sampler's stopping rule, so
-// that neither the branch predictor nor a cache of scores knows them.
-func BenchmarkVerdict(b *testing.B) {
-	for _, params := range []int{3, 20} {
-		b.Run(fmt.Sprint("4x800x", params), func(b *testing.B) {
-			runs := generate(32, func(j int) *diag.Draws { return benchDraws(4, 784+j, params, 0.75) })
-			b.ReportAllocs()
-			for j := 0; b.Loop(); j++ {
-				d := runs[j%len(runs)]
-				must(diag.New(d.Params(), generate(4, d.Chain)...)).Verdict(diag.Thresholds{})
-			}
-		})
-	}
-}
-
-func BenchmarkSummary(b *testing.B) {
-	for _, shape := range [][3]int{{4, 1000, 1000}, {4, 250_000, 4}} {
-		b.Run(fmt.Sprint(shape), func(b *testing.B) {
-			d := benchDraws(shape[0], shape[1], shape[2], 1)
-			for b.Loop() {
-				d.Summary()
-			}
-		})
 	}
 }

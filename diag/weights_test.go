@@ -20,6 +20,7 @@ func shiftTo(mean, sd float64) func([]float64) float64 {
 // Over many runs, errors divided by their MCSE must have a root mean square of
 // 1. With 200 runs that is known to 0.05.
 func TestErrorsAreCalibrated(t *testing.T) {
+	skipIfShort(t)
 	for name, c := range map[string]struct {
 		mean, sd float64
 		run      func(*rand.Rand) *diag.Draws
