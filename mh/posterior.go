@@ -19,18 +19,18 @@ func Posterior(prior Prior, likelihood Target) Target {
 	if prior == nil {
 		return faulty{errorf(ErrConfig, "the prior is nil")}
 	}
-	p, err := newModel(prior)
-	if err != nil {
-		return faulty{err}
+	return orFaulty(func() Target {
+		l := must(newModel(likelihood))
+		return newPosterior(priorModel(prior, l), l)
+	})
+}
+
+// priorModel returns a prior for m as a model of its own, or aborts.
+func priorModel(prior Prior, m *model) *model {
+	if must(newModel(prior)).space.Dim() != m.space.Dim() {
+		abort(errorf(ErrConfig, "the prior has %d parameters, but the Target has %d", prior.Dim(), m.space.Dim()))
 	}
-	l, err := newModel(likelihood)
-	if err != nil {
-		return faulty{err}
-	}
-	if p.space.Dim() != l.space.Dim() {
-		return faulty{errorf(ErrConfig, "the prior has %d parameters, but the likelihood has %d", p.space.Dim(), l.space.Dim())}
-	}
-	return newPosterior(p, l)
+	return must(newModel(With(prior, Info{Names: m.space.Names()})))
 }
 
 type posterior struct {

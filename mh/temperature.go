@@ -18,11 +18,16 @@ func Temperature(t Target, temperature float64) Target {
 	if !(temperature > 0) || math.IsInf(temperature+1/temperature, 0) {
 		return faulty{errorf(ErrConfig, "the temperature is %v; it must be positive and finite", temperature)}
 	}
-	m, err := newModel(t)
-	if err != nil {
+	return orFaulty(func() Target { return heat(must(newModel(t)), 1/temperature) })
+}
+
+// orFaulty returns what build makes, or a Target that holds why it aborted.
+func orFaulty(build func() Target) (t Target) {
+	var err error
+	if guard(&err, func() { t = build() }); err != nil {
 		return faulty{err}
 	}
-	return heat(m, 1/temperature)
+	return t
 }
 
 // faulty is a Target or Prior that could not be made. Sample returns its error.

@@ -103,10 +103,7 @@ func priorOf(m *model) (*model, string) {
 	if prior == nil {
 		return nil, "the Target declares no proper prior; build it with Posterior, or set Info.Prior"
 	}
-	if prior.Dim() != m.space.Dim() {
-		abort(errorf(ErrConfig, "the prior has %d parameters, but the Target has %d", prior.Dim(), m.space.Dim()))
-	}
-	return must(newModel(With(prior, Info{Names: m.space.Names()}))), ""
+	return priorModel(prior, m), ""
 }
 
 // wholeTarget returns the evaluator of a chain that samples the Target itself,
