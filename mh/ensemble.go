@@ -120,7 +120,7 @@ func (a *ensembleAdapter) persist(ar *archive.Archive) {
 	ar.Visit(&a.length)
 	a.trace.persist(ar)
 	for _, k := range a.kernels {
-		ar.Visit(&k.crowd)
+		ar.Visit(&k.ensembleState)
 	}
 }
 
@@ -134,8 +134,9 @@ func (a *ensembleAdapter) review(r *Result, minESS float64) []objection {
 	for i, name := range k.free.w.space.Names() {
 		// Where the walkers' own effective size is too small, the verdict says so.
 		if ess := ensembleESS(r.Draws, i, k.walkers()); ess < minESS && r.Draws.BulkESS(i) >= minESS {
-			return []objection{{text: fmt.Sprintf("the walkers move together: by the ensembles' means %s has an effective sample size of %.0f "+
-				"where %.0f is needed; run longer", name, ess, minESS)}}
+			return []objection{{shortfall: minESS / ess, text: fmt.Sprintf(
+				"the walkers move together: by the ensembles' means %s has an effective sample size of %.0f "+
+					"where %.0f is needed; run longer", name, ess, minESS)}}
 		}
 	}
 	return nil

@@ -16,12 +16,12 @@ type ensembleKernel struct {
 	modes   []climb.Peak
 	size    int
 	stretch float64 // the share of stretch moves
-	crowd
+	ensembleState
 	trial []float64
 	_     cacheline.Pad
 }
 
-type crowd struct {
+type ensembleState struct {
 	Members []member // nil until they are scattered
 	Gamma   float64  // the length of a differential move, in differences
 

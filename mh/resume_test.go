@@ -57,6 +57,14 @@ func resumables() []resumable {
 			Method: mh.Metropolis{Proposal: mh.Mixture(mh.Weighted{Weight: 1, Proposal: mh.Box(1)}, mh.Weighted{Weight: 2, Proposal: &cycling{}})},
 			Init:   [][]float64{{0, 0}}, Thin: 3, Warmup: 500, Draws: 500, SkipVerdict: true,
 		}},
+		{"tempering", ticking(twoModes, false), mh.Config{Method: mh.Tempered{}, Init: [][]float64{{-3, 0}}, MinESS: 200}},
+		{"tempering from a prior", func(tick func()) mh.Target {
+			return mh.Posterior(mh.FlatPrior([]float64{-9, -9}, []float64{9, 9}), ticking(twoModes, true)(tick))
+		}, mh.Config{Method: mh.Tempered{Method: mh.NUTS{}}, Chains: 2, MinESS: 100}},
+		{"tempering with fixed proposals", ticking(curved, false), mh.Config{
+			Method: mh.Tempered{Method: mh.Metropolis{Proposal: &cycling{}}}, Init: [][]float64{{0, 0}}, Draws: 300, SkipVerdict: true,
+		}},
+		{"ensemble", ticking(bounded, false), mh.Config{Method: mh.Ensemble{}, MinESS: 300}},
 		{"a target with state", func(tick func()) mh.Target { return &drifting{tick: tick} }, mh.Config{}},
 	}
 }

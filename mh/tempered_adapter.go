@@ -40,8 +40,9 @@ type temperedLessons struct {
 	Steps            []int // by chain, in this window
 	Length           int
 	Revisions, Finds int
-	Calls            int // per step, in the last window
-	CallsBefore      int // of the first chain, before this window
+	Calls            int     // per step, in the last window
+	CallsBefore      int     // of the first chain, before this window
+	Tau              float64 // of the cold rung, in the last window
 	Frozen           bool
 }
 
@@ -59,13 +60,10 @@ func (m Tempered) newAdapter(s setup) adapter {
 		a.Modes = s.modes
 	}
 	for k, w := range s.walkers {
-		l := newLadder(w, each)
+		l := newLadder(w, each, m.Anytime)
 		if len(a.Modes) > 0 {
 			l.hunter = newHunter(a.model, a.prior, a.Modes, a.quota())
 			a.hunters = append(a.hunters, l.hunter)
-		}
-		if m.Anytime {
-			l.anytime = &anytime{} // so that warm-up times the scans
 		}
 		a.ladders, a.jobs = append(a.ladders, l), append(a.jobs, func(i int) { a.tunePart(k, i) })
 	}
@@ -111,6 +109,10 @@ func (a *temperedAdapter) window() int { a.begin(); return a.Length }
 
 func (a *temperedAdapter) tune(k int) {
 	l := a.ladders[k]
+	if a.Frozen {
+		l.step()
+		return
+	}
 	defer l.settle()
 	if a.Steps[k]++; a.Steps[k] == a.Length/4 {
 		clear(l.Swaps) // the replicas were still settling on their rungs
@@ -148,30 +150,43 @@ func (a *temperedAdapter) tunePart(k, i int) {
 func (a *temperedAdapter) pool() tuning {
 	defer a.openWindow()
 	steps, chains := slices.Min(a.Steps), len(a.ladders)
-	if steps < 12 {
-		return tuning{tau: 1}
+	if a.Frozen || steps < 12 {
+		return tuning{ready: a.Frozen, tau: max(a.Tau, 1)}
 	}
 	a.Calls = (a.ladders[0].eval.calls - a.CallsBefore) / steps
-	tunings := make([]tuning, len(a.rungs))
-	new(crew).run(a.workers, len(a.rungs), func(i int) {
-		if tunings[i].ready = true; a.rungs[i].adapter != nil {
-			tunings[i] = a.rungs[i].adapter.pool()
-		}
-		if i == 0 && a.leaper != nil {
-			a.leaper.pool()
-		}
-	})
-	t, trips := tunings[0], a.traffic().Trips
-	if a.revise() {
+	new(crew).run(a.workers, len(a.rungs), a.poolRung)
+	trips := a.traffic().Trips
+	tuned := !slices.ContainsFunc(a.rungs, func(r *rung) bool { return !r.Ready })
+	switch {
+	case a.revise():
 		a.Revisions++
 		a.Length += a.Length / 4
-		return tuning{tau: t.tau}
+	case a.rungs[0].Ready && a.hunted() && (tuned && trips >= chains || trips >= 6*chains):
+		// Steps that tune do not keep the densities exactly, so a last window
+		// with frozen kernels lets the whole ladder settle.
+		a.freeze()
+		a.Length = max(4*len(a.rungs), int(min(4*a.Tau, float64(a.Length))))
+	default:
+		a.Length += a.Length / 2
 	}
-	tuned := !slices.ContainsFunc(tunings, func(t tuning) bool { return !t.ready })
-	hunted := !slices.ContainsFunc(a.hunters, func(h *hunter) bool { return !h.done() })
-	t.ready = t.ready && hunted && (tuned && trips >= chains || trips >= 6*chains)
-	a.Length += a.Length * 3 / 4
-	return t
+	return tuning{tau: a.Tau}
+}
+
+func (a *temperedAdapter) poolRung(i int) {
+	r, t := a.rungs[i], tuning{ready: true}
+	if r.adapter != nil {
+		t = r.adapter.pool()
+	}
+	if r.Ready = r.Ready || t.ready; i > 0 {
+		return
+	}
+	if a.Tau = t.tau; a.leaper != nil {
+		a.leaper.pool()
+	}
+}
+
+func (a *temperedAdapter) hunted() bool {
+	return !slices.ContainsFunc(a.hunters, func(h *hunter) bool { return !h.done() })
 }
 
 // revise changes the ladder if the window has shown a need, and tells whether it did.
@@ -235,11 +250,11 @@ func (a *temperedAdapter) traffic() (sum traffic) {
 func (a *temperedAdapter) freeze() {
 	a.begin()
 	for _, r := range a.rungs {
-		if r.adapter != nil {
+		if r.adapter != nil && !a.Frozen {
 			r.adapter.freeze()
 		}
 	}
-	if a.leaper != nil {
+	if a.leaper != nil && !a.Frozen {
 		a.leaper.freeze()
 	}
 	a.Frozen = true
@@ -266,7 +281,7 @@ func (a *temperedAdapter) equip() {
 		}
 		l.evidence = a.prior != nil
 		l.ledger = newLedger(modeColumn(len(a.rungs))+len(l.modes), len(a.ladders))
-		if a.method.Anytime {
+		if a.method.Anytime && l.anytime == nil {
 			l.anytime = newAnytime(l)
 		}
 	}
@@ -286,8 +301,6 @@ func (a *temperedAdapter) persist(ar *archive.Archive) {
 		a.equip()
 	}
 	for _, l := range a.ladders {
-		if l.persist(ar); a.Frozen {
-			ar.Visit(l.ledger)
-		}
+		l.persist(ar)
 	}
 }

@@ -86,6 +86,7 @@ func (h *hunter) persist(a *archive.Archive) {
 	h.stream.persist(a)
 	h.climber.Persist(a)
 	h.eval.persist(a)
+	persistUser(a, h.eval.target)
 }
 
 func (h *hunter) mark(p *climb.Peak) {

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/internal/cacheline"
 	"github.com/ergodic/ergodic/mh/internal/archive"
 	"github.com/ergodic/ergodic/mh/internal/tmix"
@@ -31,6 +30,7 @@ type ladder struct {
 
 	crew         crew
 	workers      int           // that the chain may use
+	timing       bool          // whether anything depends on the cost
 	scans        int           // for timing
 	cost         time.Duration // of one scan on one core, smoothed
 	busy         atomic.Int64  // of the scan being timed
@@ -55,8 +55,8 @@ type swapCount struct {
 
 func (t *traffic) reset(rungs int) { t.Trips, t.Swaps = 0, make([]swapCount, rungs-1) }
 
-func newLadder(cold *walker, workers int) *ladder {
-	l := &ladder{eval: wholeTarget(cold, "Tempered"), workers: workers}
+func newLadder(cold *walker, workers int, anytime bool) *ladder {
+	l := &ladder{eval: wholeTarget(cold, "Tempered"), workers: workers, timing: anytime || workers > 1}
 	l.x, l.u, l.buffer = cacheline.Floats(len(cold.x)), cacheline.Floats(cold.space.Free()), cacheline.Floats(cold.space.Free())
 	l.move = l.moveReplica
 	l.timed = func(i int) {
@@ -71,20 +71,29 @@ func (l *ladder) persist(a *archive.Archive) {
 	if a.Visit(&l.traffic); l.hunter != nil {
 		l.hunter.persist(a)
 	}
+	if l.ledger != nil {
+		a.Visit(l.ledger)
+	}
+	if l.anytime != nil {
+		a.Visit(&l.anytime.spell, &l.cost)
+	}
 }
 
 func (l *ladder) step() {
 	defer l.settle()
-	if l.anytime != nil && l.cost > 0 {
-		l.anytime.run()
-	} else {
-		l.swap(nil)
-		l.scan(len(l.replicas), l.move)
-		l.observe(nil)
+	if l.byClock() {
+		l.anytime.step()
+		return
 	}
+	l.swap(nil)
+	l.scan(len(l.replicas), l.move)
+	l.observe(nil)
 	l.observeMode()
 	l.ledger.turn()
 }
+
+// byClock tells whether steps are anytime. They need a scan to have been timed.
+func (l *ladder) byClock() bool { return l.anytime != nil && l.cost > 0 }
 
 // settle charges the replicas' calls to the chain. After a panic in the Target,
 // it lets the chain name the point.
@@ -112,14 +121,15 @@ func (l *ladder) scan(n int, job func(i int)) {
 	if l.cost > worthSharing || l.scans == 0 {
 		workers = l.workers
 	}
-	if l.scans++; l.scans%8 != 1 || l.workers == 1 && l.anytime == nil {
+	if l.scans++; l.scans%8 != 1 || !l.timing {
 		l.crew.run(workers, n, job)
 		return
 	}
 	l.job = job
 	l.crew.run(workers, n, l.timed)
-	cost := time.Duration(l.busy.Swap(0)) + 1
-	l.cost += (cost - l.cost) / time.Duration(min(l.scans/8+1, 8))
+	// A geometric mean forgives the scans during which the goroutine was put aside.
+	cost, weight := float64(l.busy.Swap(0)+1), 1/float64(min(l.scans/8+1, 8))
+	l.cost = time.Duration(math.Ceil(math.Pow(cost, weight) * math.Pow(float64(l.cost), 1-weight)))
 }
 
 func (l *ladder) moveReplica(i int) {
@@ -235,7 +245,7 @@ func (l *ladder) observeMode() {
 	}
 }
 
-// The cold kernel's records and notes are the ladder's.
+// The cold kernel's records are the ladder's.
 
 func (l *ladder) statNames() []string {
 	if r, ok := l.kernels[0].(recorder); ok {
@@ -245,13 +255,13 @@ func (l *ladder) statNames() []string {
 }
 
 func (l *ladder) record(stats []float64) {
-	if len(stats) > 0 {
-		l.kernels[0].(recorder).record(stats)
+	if l.recordCold(stats); l.anytime != nil && l.anytime.Handed > 0 {
+		copy(stats, l.anytime.stats)
 	}
 }
 
-func (l *ladder) annotate(kept *diag.Chain) {
-	if a, ok := l.kernels[0].(annotator); ok {
-		a.annotate(kept)
+func (l *ladder) recordCold(stats []float64) {
+	if len(stats) > 0 {
+		l.kernels[0].(recorder).record(stats)
 	}
 }

@@ -90,6 +90,7 @@ func (r *replica) persist(a *archive.Archive) {
 		r.walker.persist(a)
 		r.stream.persist(a)
 		r.tempered.target.persist(a)
+		persistUser(a, r.tempered.target.target)
 	}
 }
 

@@ -118,7 +118,8 @@ func (t *Tempering) reviewTrips(need int) []objection {
 		advice = fmt.Sprintf("only %.2g%% of the swaps between beta %.3g and %.3g pass, so use more Rungs or a narrower prior",
 			100*t.SwapRates[worst], t.Betas[worst], t.Betas[worst+1])
 	}
-	return []objection{{text: fmt.Sprintf("the ladder of temperatures had %d round trips where %d are needed, so modes may be missing; %s",
+	return []objection{{shortfall: float64(need) / float64(t.RoundTrips+1), text: fmt.Sprintf(
+		"the ladder of temperatures had %d round trips where %d are needed, so modes may be missing; %s",
 		t.RoundTrips, need, advice)}}
 }
 
@@ -136,7 +137,8 @@ func (a *temperedAdapter) reviewModes(t *Tempering, all batches, tolerance float
 	if worst <= tolerance {
 		return nil
 	}
-	return []objection{{text: fmt.Sprintf("the weights of the %d modes are known to %.2g where %.2g is needed; run longer", len(t.Modes), worst, tolerance)}}
+	return []objection{{shortfall: math.Pow(worst/tolerance, 2), text: fmt.Sprintf(
+		"the weights of the %d modes are known to %.2g where %.2g is needed; run longer", len(t.Modes), worst, tolerance)}}
 }
 
 // reviewEvidence has two estimates: along the ladder from the prior, and by one
@@ -162,7 +164,7 @@ func (a *temperedAdapter) reviewEvidence(t *Tempering, all batches) (objections 
 		return append(objections, objection{text: "the evidence cannot be estimated yet; run longer"})
 	}
 	if want := a.method.EvidenceError; want > 0 && t.Evidence.Error > want {
-		objections = append(objections, objection{text: fmt.Sprintf(
+		objections = append(objections, objection{shortfall: math.Pow(t.Evidence.Error/want, 2), text: fmt.Sprintf(
 			"the log evidence has an error of %.2g where EvidenceError asks for %.2g; run longer", t.Evidence.Error, want)})
 	}
 	return objections

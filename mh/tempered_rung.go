@@ -18,6 +18,7 @@ type rung struct {
 type rungPlan struct {
 	Beta  float64
 	Modes []climb.Peak // with which its adapter was made
+	Ready bool         // its adapter has said so
 }
 
 // newRung returns a rung without an adapter. Unless it is the cold one, its
@@ -121,6 +122,7 @@ func (a *temperedAdapter) arrange(betas []float64, nearest []int, afresh bool) {
 			if r.Modes = a.coldSetup().modes; i > 0 && len(a.Modes) > 0 {
 				r.Modes = o.heated(a.Modes, beta)
 			}
+			r.Ready = false
 			a.startAdapter(r)
 		}
 		a.rungs = append(a.rungs, r)
@@ -162,7 +164,7 @@ func (a *temperedAdapter) persistRungs(ar *archive.Archive) {
 			return
 		}
 		if ar.Loading() {
-			r.Modes = plan.Modes
+			r.rungPlan = plan
 			a.startAdapter(r)
 		}
 		if r.adapter != nil {
