@@ -321,7 +321,7 @@ func (s *survey) review(r *Result) (objections []objection) {
 	if s.Endless > 0 {
 		r.Notes = append(r.Notes, "far below its maximum the density has a plateau without end, which was left out; bounds or priors would close it")
 	}
-	if s.Overflow {
+	if s.Overflow && r.Tempering == nil {
 		objections = append(objections, objection{final: true, text: fmt.Sprintf(
 			"the density has more than %d modes, too many to weigh one by one; use Tempered, or remove the symmetry that repeats them", maxModes)})
 	}

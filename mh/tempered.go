@@ -38,8 +38,8 @@ type Tempered struct {
 	// the log evidence is below it. The target must have a proper prior.
 	EvidenceError float64
 	// Anytime swaps at deadlines on the clock, among the replicas that are not
-	// in the middle of a move (Marie d'Avigneau, Singh and Murray 2021). No core
-	// then waits for a slow evaluation, which pays where the cost of the
+	// in the middle of a move (Marie d'Avigneau, Singh and Murray 2021). Cores then
+	// seldom wait for a slow evaluation, which can pay where the cost of the
 	// likelihood varies widely and there are more cores than chains. The draws
 	// are valid but not reproducible: they depend on timing.
 	Anytime bool
@@ -59,6 +59,8 @@ func (m Tempered) plan(t targetTraits) (plan, error) {
 	switch {
 	case m.Rungs < 0 || m.Rungs == 1 || m.Rungs > MaxRungs:
 		return plan{}, errorf(ErrConfig, "Tempered.Rungs is %d; it must be from 2 to %d, or 0 to have it tuned", m.Rungs, MaxRungs)
+	case m.Anytime && m.Rungs == 2:
+		return plan{}, errorf(ErrConfig, "Tempered.Anytime needs 3 Rungs or more, since one always sits out")
 	case !(m.EvidenceError >= 0) || math.IsInf(m.EvidenceError, 0):
 		return plan{}, errorf(ErrConfig, "Tempered.EvidenceError is %v; it must be finite and positive, or 0 for no demand", m.EvidenceError)
 	}
