@@ -1,16 +1,16 @@
 package chainio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/ergodic/ergodic/diag"
+	"github.com/ergodic/ergodic/internal/parallel"
 	"github.com/ergodic/ergodic/internal/table"
 )
 
@@ -107,22 +107,8 @@ func load(opt Options, paths []string) (*Run, error) {
 // inParallel runs n jobs, and returns the error of the first that has one.
 func inParallel(n int, job func(k int) error) error {
 	errs := make([]error, n)
-	slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), 8))
-	var wg sync.WaitGroup
-	for k := range n {
-		slots <- struct{}{}
-		wg.Go(func() {
-			errs[k] = job(k)
-			<-slots
-		})
-	}
-	wg.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	parallel.Limited(8, n, func(k int) { errs[k] = job(k) })
+	return cmp.Or(errs...)
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"runtime"
 	"sync"
-	"sync/atomic"
+
+	"github.com/ergodic/ergodic/internal/parallel"
 )
 
 // blockSize is about how much text a goroutine takes at a time.
@@ -143,36 +143,18 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 // eachBlock calls do on every block in parallel, and returns the error of the
 // first block that has one.
 func (t *Table) eachBlock(blocks []block, do func(b *block, text []byte)) error {
-	var (
-		next   atomic.Int64
-		failed atomic.Bool
-		wg     sync.WaitGroup
-	)
 	// A goroutine for every few blocks keeps the buffers small beside the values.
-	for range min(runtime.GOMAXPROCS(0), (len(blocks)+3)/4) {
-		wg.Go(func() {
-			buf := buffers.Get().(*[]byte)
-			defer buffers.Put(buf)
-			for !failed.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= len(blocks) {
-					return
-				}
-				b := &blocks[i]
-				size := int(b.end - b.start)
-				if cap(*buf) < size {
-					*buf = make([]byte, size+size/8)
-				}
-				if b.err = t.readAt((*buf)[:size], b.start); b.err == nil {
-					do(b, (*buf)[:size])
-				}
-				if b.err != nil {
-					failed.Store(true)
-				}
-			}
-		})
-	}
-	wg.Wait()
+	parallel.Limited((len(blocks)+3)/4, len(blocks), func(i int) {
+		b, buf := &blocks[i], buffers.Get().(*[]byte)
+		defer buffers.Put(buf)
+		size := int(b.end - b.start)
+		if cap(*buf) < size {
+			*buf = make([]byte, size+size/8)
+		}
+		if b.err = t.readAt((*buf)[:size], b.start); b.err == nil {
+			do(b, (*buf)[:size])
+		}
+	})
 	var first error
 	for i := range blocks {
 		first = cmp.Or(first, blocks[i].err)
