@@ -246,7 +246,7 @@ func (d *Draws) Len() int { return d.draws }
 
 // String says in a line what the draws hold. [Draws.Summary] prints as a table.
 func (d *Draws) String() string {
-	return fmt.Sprintf("%d draws in %d chains of %s", d.draws, len(d.chains), listOf(d.Names()))
+	return fmt.Sprintf("%s (chains: %d, draws: %d)", listOf(d.Names()), len(d.chains), d.draws)
 }
 
 // Chain returns chain k as it is stored. Its slices must not be changed.

@@ -142,7 +142,7 @@ func ExampleMerge() {
 	}
 	fmt.Println(d)
 	// Output:
-	// 80000 draws in 8 chains of mass, signal
+	// mass, signal (chains: 8, draws: 80000)
 }
 
 func ExampleDraws_Derive() {
