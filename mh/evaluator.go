@@ -12,11 +12,12 @@ import (
 // An evaluator is one chain's access to the user's Target. It shields the chain
 // from a func that writes to its argument, and turns NaN into a rejection.
 type evaluator struct {
-	model  *model
-	target Target
-	grad   GradTarget // nil without a gradient
-	start  func(dst []float64, rng *rand.Rand)
-	derive func(dst, x []float64)
+	model   *model
+	target  Target
+	grad    GradTarget // nil without a gradient
+	start   func(dst []float64, rng *rand.Rand)
+	derive  func(dst, x []float64)
+	auditor *auditor // nil unless the Target is Incremental
 
 	arg     []float64
 	calling []float64 // the point that the user's func has now, if any
@@ -34,6 +35,9 @@ func (m *model) newEvaluator() *evaluator {
 		}
 	}
 	e.grad, _ = e.target.(GradTarget)
+	if t, ok := e.target.(Incremental); ok {
+		e.auditor = newAuditor(e, t)
+	}
 	for _, t := range []Target{e.target, m.target} {
 		if s, ok := t.(Starter); ok && e.start == nil {
 			e.start = s.Start
@@ -45,13 +49,25 @@ func (m *model) newEvaluator() *evaluator {
 	return e
 }
 
-func (e *evaluator) persist(a *archive.Archive) { a.Visit(&e.calls, &e.nans, &e.probes, &e.nanAt) }
+func (e *evaluator) persist(a *archive.Archive) {
+	e.auditor.undo()
+	a.Visit(&e.calls, &e.nans, &e.probes, &e.nanAt)
+	if e.auditor != nil {
+		e.auditor.persist(a)
+	}
+}
 
 func (e *evaluator) hasGradient() bool { return e.grad != nil }
-func (e *evaluator) moveTo([]float64)  {}
+
+func (e *evaluator) moveTo([]float64) {
+	if e.auditor != nil {
+		e.auditor.forget()
+	}
+}
 
 // argument returns a copy of x for the user's func.
 func (e *evaluator) argument(x []float64) []float64 {
+	e.auditor.undo()
 	e.calling = x
 	copy(e.arg, x)
 	return e.arg
@@ -114,9 +130,7 @@ func (e *evaluator) checkNaN(x []float64, logp float64) {
 	const near = 4 // in log density
 	inner, mid, edge := slices.Clone(x), make([]float64, len(x)), logp
 	for range 200 {
-		for i := range mid {
-			mid[i] = inner[i]/2 + outer[i]/2
-		}
+		e.model.space.Midpoint(mid, inner, outer)
 		if slices.Equal(mid, inner) || slices.Equal(mid, outer) || !e.model.space.Contains(mid) {
 			break
 		}
@@ -136,7 +150,10 @@ func (e *evaluator) checkNaN(x []float64, logp float64) {
 
 // checkRepeatable aborts unless the Target still gives logp at x, to rounding.
 func (e *evaluator) checkRepeatable(x []float64, logp float64) {
-	if again := e.raw(x); !(math.Abs(again-logp) <= 1e-6+1e-10*math.Abs(logp)) {
+	again := e.raw(x)
+	if e.auditor != nil && e.auditor.Changes > 0 {
+		e.auditor.checkSum(x, logp, again)
+	} else if !(math.Abs(again-logp) <= 1e-6+1e-10*math.Abs(logp)) {
 		abort(e.errorAt(x, errorf(ErrDensity, "the Target gave different values, %v and then %v, for the same point; "+
 			"chains call it in parallel, so if it has a shared scratch buffer give it a Clone method or set Workers to 1, "+
 			"and it must not be random", logp, again)))

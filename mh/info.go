@@ -39,6 +39,7 @@ type model struct {
 	info   Info   // Start, Derive and Prior are nil where they come from target
 	space  *space.Map
 	params []diag.Param // the parameters, then the derived quantities
+	judged []string     // Config.Judge
 }
 
 func newModel(t Target) (*model, error) {
@@ -55,6 +56,9 @@ func newModel(t Target) (*model, error) {
 		return nil, err
 	}
 	m.target = t
+	if _, ok := t.(Incremental); ok && !is[Cloner](t) {
+		return nil, errorf(ErrConfig, "the Target is Incremental, so each chain needs its own; give it a Clone method")
+	}
 	if (m.info.Derive == nil) != (len(m.info.DerivedNames) == 0) {
 		return nil, errorf(ErrConfig, "Info.Derive and Info.DerivedNames go together; set both")
 	}
@@ -70,6 +74,11 @@ func newModel(t Target) (*model, error) {
 	}
 	m.info.fillFrom(own)
 	return m, m.describe()
+}
+
+func is[T any](v any) bool {
+	_, ok := v.(T)
+	return ok
 }
 
 func usable(t Target) error {
@@ -135,8 +144,9 @@ func (m *model) describe() (err error) {
 	}
 	for _, c := range rules {
 		for i := c.First; i < c.First+c.N; i++ {
-			m.params[i].Lo, m.params[i].Hi = c.Lo, c.Hi
+			m.params[i].Lo, m.params[i].Hi = c.Range(i - c.First)
 		}
+		m.params[c.First].Periodic = c.Kind == space.Periodic || c.Kind == space.Direction
 	}
 	return nil
 }

@@ -13,7 +13,8 @@ import (
 // With a nil Proposal it tunes itself, for up to [MaxTunedDim] parameters.
 // Warm-up finds the modes, fits Student-t densities to the target, and learns
 // how to mix jumps from that fit with random-walk and one-parameter moves.
-// Any other Proposal is used as given.
+// Discrete and periodic parameters and directions are left to [Slice]. Any other
+// Proposal is used as given.
 type Metropolis struct {
 	Proposal Proposal
 }
@@ -28,7 +29,10 @@ func (m Metropolis) plan(t targetTraits) (plan, error) {
 		if _, err := build(m.Proposal, t.dim, newStream(0, 0).Rand); err != nil {
 			return plan{}, errorf(ErrConfig, "%w", err)
 		}
-		return plan{climb: !t.hasInit && t.dim <= maxClimbDim, scatter: m.Proposal, keepEvery: true}, nil
+		return plan{climb: !t.hasInit && t.climbable(), scatter: m.Proposal, keepEvery: true}, nil
+	}
+	if blocks := setApart(t.model.space, m); blocks != nil {
+		return blocks.plan(t)
 	}
 	if t.dim > MaxTunedDim {
 		return plan{}, errorf(ErrTooLarge, "Metropolis tunes itself for up to %d parameters, not %d; "+
@@ -38,14 +42,13 @@ func (m Metropolis) plan(t targetTraits) (plan, error) {
 }
 
 func (m Metropolis) newAdapter(s setup) adapter {
+	if blocks := setApart(s.walkers[0].space, m); m.Proposal == nil && blocks != nil {
+		return blocks.newAdapter(s)
+	}
 	if m.Proposal == nil {
 		return newJumpAdapter(s)
 	}
-	a := &burnIn{trace: newTrace(len(s.walkers), len(s.walkers[0].x), 256), length: 200}
-	for _, w := range s.walkers {
-		a.kernels = append(a.kernels, newProposalKernel(w, m.Proposal))
-	}
-	return a
+	return newBurnIn("Metropolis with a fixed proposal", s, 200, func(w *walker) loneKernel { return newProposalKernel(w, m.Proposal) })
 }
 
 // A proposalKernel makes Metropolis-Hastings steps in the user's parameters.
@@ -60,7 +63,7 @@ func newProposalKernel(w *walker, p Proposal) *proposalKernel {
 	if err != nil {
 		abort(errorf(ErrConfig, "%w", err))
 	}
-	return &proposalKernel{w, p, cacheline.Floats(len(w.x)), cacheline.Floats(len(w.x))}
+	return &proposalKernel{w, fitted(p, w.space), cacheline.Floats(len(w.x)), cacheline.Floats(len(w.x))}
 }
 
 // propose fills dst and returns its log density and Hastings term.
@@ -76,6 +79,11 @@ func (k *proposalKernel) propose() (logp, logRatio float64) {
 			if inside = false; math.IsNaN(v) {
 				k.refuse(errorf(ErrProposal, "it proposed NaN for %s", w.space.Names()[i]))
 			}
+		}
+	}
+	if !inside {
+		if i := w.space.Fractional(k.dst); i >= 0 {
+			k.refuse(errorf(ErrProposal, "it proposed %v for %s, which is discrete", k.dst[i], w.space.Names()[i]))
 		}
 	}
 	if !inside || logRatio < -math.MaxFloat64 {
@@ -98,41 +106,5 @@ func (k *proposalKernel) step() {
 	}
 }
 
-// burnIn is the warm-up of a kernel that has nothing to tune: it waits until
-// the chains have forgotten their starts.
-type burnIn struct {
-	kernels []*proposalKernel
-	trace   *trace
-	length  int
-}
-
-func (b *burnIn) window() int { return b.length }
-
-func (b *burnIn) tune(k int) {
-	b.kernels[k].step()
-	w := b.kernels[k].w
-	b.trace.add(k, w.logp, w.x)
-}
-
-func (b *burnIn) pool() tuning {
-	ess, tau := b.trace.mixing()
-	b.trace.reset()
-	b.length *= 2
-	return tuning{ready: ess >= 50, tau: tau}
-}
-
-func (b *burnIn) freeze()             {}
-func (b *burnIn) kernel(k int) kernel { return b.kernels[k] }
-
-func (b *burnIn) review(r *Result, _ float64) []objection {
-	r.Method = "Metropolis with a fixed proposal"
-	return nil
-}
-
-func (b *burnIn) persist(a *archive.Archive) {
-	a.Visit(&b.length)
-	b.trace.persist(a)
-	for _, k := range b.kernels {
-		persistProposal(a, k.proposal)
-	}
-}
+func (k *proposalKernel) tune()                      { k.step() }
+func (k *proposalKernel) persist(a *archive.Archive) { persistProposal(a, k.proposal) }

@@ -14,7 +14,8 @@ import (
 )
 
 // Proposal writes a candidate to dst and returns log q(x|dst) - log q(dst|x),
-// which is 0 for a symmetric proposal. dst arrives as a copy of x.
+// which is 0 for a symmetric proposal. dst arrives as a copy of x. A candidate
+// that breaks a [Constraint] is rejected.
 //
 // Chains call Propose from several goroutines at once, so a Proposal with
 // scratch state must be a [ProposalCloner].
@@ -22,7 +23,9 @@ type Proposal interface {
 	Propose(dst, x []float64, rng *rand.Rand) (logRatio float64)
 }
 
-// ProposalCloner is a Proposal with scratch state. Each chain gets a clone.
+// ProposalCloner is a Proposal with scratch state. Each chain gets a clone. If
+// the state lasts from step to step, checkpoints keep it through
+// [encoding.BinaryMarshaler] and [encoding.BinaryUnmarshaler].
 type ProposalCloner interface {
 	Clone() Proposal
 }
@@ -128,30 +131,38 @@ func Mixture(parts ...Weighted) Proposal {
 	return blueprint(func(dim int, rng *rand.Rand) (Proposal, error) {
 		m := &mixture{}
 		for i, part := range parts {
-			if !(part.Weight >= 0) || math.IsInf(part.Weight, 0) {
-				return nil, fmt.Errorf("weight %d of the Mixture is %v; it must be finite and not negative", i, part.Weight)
-			}
 			p, err := build(part.Proposal, dim, rng)
 			if err != nil {
 				return nil, fmt.Errorf("part %d of the Mixture: %w", i, err)
 			}
-			m.parts, m.weights, m.total = append(m.parts, p), append(m.weights, part.Weight), m.total+part.Weight
+			m.parts, m.weights = append(m.parts, p), append(m.weights, part.Weight)
 		}
-		if m.total == 0 {
-			return nil, fmt.Errorf("the Mixture has no part with a positive weight")
-		}
-		return m, nil
+		return m, normalise(m.weights, "Mixture")
 	})
+}
+
+// normalise checks the weights of a proposal's parts, and scales them to sum to one.
+func normalise(weights []float64, proposal string) error {
+	for i, w := range weights {
+		if !(w >= 0) || math.IsInf(w, 0) {
+			return fmt.Errorf("weight %d of the %s is %v; it must be finite and not negative", i, proposal, w)
+		}
+	}
+	total := vec.Sum(weights)
+	if total == 0 {
+		return fmt.Errorf("the %s has no part with a positive weight", proposal)
+	}
+	vec.Scale(weights, 1/total, weights)
+	return nil
 }
 
 type mixture struct {
 	parts   []Proposal
 	weights []float64
-	total   float64
 }
 
 func (m *mixture) Propose(dst, x []float64, rng *rand.Rand) float64 {
-	return m.parts[pick(m.weights, m.total*rng.Float64())].Propose(dst, x, rng)
+	return m.parts[pick(m.weights, rng.Float64())].Propose(dst, x, rng)
 }
 
 // pick returns the index of the weight in which the running sum passes at.

@@ -15,7 +15,7 @@ import (
 func Independent(newDist func(src rand.Source) distmv.RandLogProber) Proposal {
 	return blueprint(func(dim int, rng *rand.Rand) (Proposal, error) {
 		dist := newDist(rng)
-		return ProposalFunc(func(dst, x []float64, _ *rand.Rand) float64 {
+		return flatProposal(func(dst, x []float64, _ *rand.Rand) float64 {
 			dist.Rand(dst)
 			return dist.LogProb(x) - dist.LogProb(dst)
 		}), checkDim("the distribution of the Independent proposal", dist, dim)
@@ -29,7 +29,7 @@ func IndependentEach(newDists func(src rand.Source) []distuv.RandLogProber) Prop
 		if len(dists) != dim {
 			return nil, fmt.Errorf("the IndependentEach proposal has %d distributions for %d parameters", len(dists), dim)
 		}
-		return ProposalFunc(func(dst, x []float64, _ *rand.Rand) (logRatio float64) {
+		return flatProposal(func(dst, x []float64, _ *rand.Rand) (logRatio float64) {
 			for i, dist := range dists {
 				dst[i] = dist.Rand()
 				logRatio += dist.LogProb(x[i]) - dist.LogProb(dst[i])
@@ -44,7 +44,7 @@ func IndependentEach(newDists func(src rand.Source) []distuv.RandLogProber) Prop
 func Gonum(newProposal func(src rand.Source) samplemv.MHProposal) Proposal {
 	return blueprint(func(dim int, rng *rand.Rand) (Proposal, error) {
 		p := newProposal(rng)
-		return ProposalFunc(func(dst, x []float64, _ *rand.Rand) float64 {
+		return flatProposal(func(dst, x []float64, _ *rand.Rand) float64 {
 			p.ConditionalRand(dst, x)
 			return p.ConditionalLogProb(x, dst) - p.ConditionalLogProb(dst, x)
 		}), checkDim("the samplemv proposal", p, dim)

@@ -65,6 +65,12 @@ func resumables() []resumable {
 			Method: mh.Tempered{Method: mh.Metropolis{Proposal: &cycling{}}}, Init: [][]float64{{0, 0}}, Draws: 300, SkipVerdict: true,
 		}},
 		{"ensemble", ticking(bounded, false), mh.Config{Method: mh.Ensemble{}, MinESS: 300}},
+		{"slices", ticking(bounded, false), mh.Config{Method: mh.Slice{}}},
+		{"blocks", ticking(bounded, true), short(mh.RandomBlocks{
+			{Params: []int{2, 0}}, {Params: []int{1}, Method: mh.NUTS{}}, {Params: []int{2}, Method: mh.Metropolis{Proposal: &cycling{}}, Repeat: 2},
+		})},
+		{"Gibbs", ticking(pair, false), mh.Config{Method: gibbsOfPair(0.8)}},
+		{"increments", func(tick func()) mh.Target { return &tied{n: 4, tick: tick} }, mh.Config{Method: incrementalMethods()["nested"]}},
 		{"a target with state", func(tick func()) mh.Target { return &drifting{tick: tick} }, mh.Config{}},
 	}
 }

@@ -9,7 +9,8 @@ import "math/rand/v2"
 // scratch state must be a [Cloner]. LogProb may overwrite x but must not keep it.
 //
 // A Target can say more about itself by being a [Namer], [Constrainer],
-// [Starter], [Deriver] or [Bayesian]. [With] adds the same to any Target.
+// [Starter], [Deriver] or [Bayesian]. [With] adds the same to any Target. One
+// that is [Incremental] makes the updates of [Blocks] cheap.
 type Target interface {
 	Dim() int
 	LogProb(x []float64) float64

@@ -31,7 +31,9 @@ type walker struct {
 	// version counts the changes of x or of the density. A kernel that caches
 	// anything about the position renews it when the version is not its own.
 	version int
-	_       cacheline.Pad
+	// Scratch for the updates of blocks.
+	aside, grad []float64
+	_           cacheline.Pad
 }
 
 func newWalker(d density, s *space.Map, rng *rand.Rand) *walker {

@@ -18,6 +18,8 @@ type Map struct {
 	rules []Constraint // in order of First
 	parts []part       // cover every parameter, in order
 	free  int
+
+	special []Constraint // the rules that are not smooth
 }
 
 // A part is a Constraint, or with Kind 0 a run of free parameters.
@@ -52,6 +54,9 @@ func New(names []string, rules []Constraint) (*Map, error) {
 		}
 		if i > 0 && c.First < m.rules[i-1].First+m.rules[i-1].N {
 			return nil, fmt.Errorf("%s has two constraints; keep one", names[c.First])
+		}
+		if !c.Kind.Smooth() {
+			m.special = append(m.special, c)
 		}
 		if c.Kind == Bounded && math.IsInf(c.Lo, -1) && math.IsInf(c.Hi, 1) {
 			continue
@@ -102,6 +107,8 @@ func (m *Map) ToUser(x, u []float64) (logJacobian float64) {
 			p.orderedToUser(p.user(x), p.coords(u), &jacobian)
 		case Simplex:
 			simplexToUser(p.user(x), p.coords(u), &jacobian)
+		case Discrete, Periodic, Direction:
+			p.specialToUser(p.user(x), p.coords(u), &jacobian)
 		default:
 			copy(p.user(x), p.coords(u))
 			continue
@@ -128,6 +135,8 @@ func (m *Map) ToFree(u, x []float64) {
 			p.orderedToFree(p.coords(u), p.user(x))
 		case Simplex:
 			simplexToFree(p.coords(u), p.user(x))
+		case Discrete, Periodic, Direction:
+			p.specialToFree(p.coords(u), p.user(x))
 		default:
 			copy(p.coords(u), p.user(x))
 		}
@@ -146,6 +155,8 @@ func (m *Map) Pull(gu, gx, x []float64) {
 			p.orderedPull(p.coords(gu), p.user(gx), p.user(x))
 		case Simplex:
 			simplexPull(p.coords(gu), p.user(gx), p.user(x))
+		case Discrete, Periodic, Direction:
+			p.specialPull(p.coords(gu), p.user(gx), p.user(x))
 		default:
 			copy(p.coords(gu), p.user(gx))
 		}

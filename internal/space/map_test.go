@@ -59,6 +59,20 @@ func TestMapAgreesWithFiniteDifferences(t *testing.T) {
 	})
 }
 
+func TestCirclesAndSpheresAgreeWithFiniteDifferences(t *testing.T) {
+	m, _ := New(make([]string, 3), []Constraint{{Periodic, 0, 1, -1, 2}, {Direction, 1, 2, 0, 360}})
+	proptest.Check(t, func(t *rapid.T) {
+		u, gx := rapid.SliceOfN(rapid.Float64Range(-2, 2), 3, 3).Draw(t, "u"), []float64{0.3, -0.01, 0.02}
+		x, y, got := make([]float64, 3), make([]float64, 3), make([]float64, 3)
+		m.ToUser(x, u)
+		m.Pull(got, gx, x)
+		want := fd.Gradient(nil, func(u []float64) float64 { return m.ToUser(y, u) + floats.Dot(gx, y) }, u, &fd.Settings{Formula: fd.Central})
+		if m.ToFree(y, x); !floats.EqualApprox(got, want, 1e-6) || !floats.EqualApprox(y, u, 1e-9) {
+			t.Fatalf("gradient %v, want %v; %v comes back as %v", got, want, u, y)
+		}
+	})
+}
+
 func TestSmallValuesSurviveWideBounds(t *testing.T) {
 	for _, v := range []interval{{-1e10, 3e10}, {-1e10, inf}, {-inf, 1e10}, {0, 1e20}, {-1e20, 0}} {
 		x := math.Copysign(1.2345678e-9, v.lo/2+v.hi/2)
