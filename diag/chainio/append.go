@@ -102,6 +102,33 @@ func (s Stream) open(chain int, from Position) (*Appender, error) {
 	return &Appender{file: file, params: len(s.Params), stats: len(s.Stats), at: from}, nil
 }
 
+// Vacant checks, from Root alone, that a run can start there: the name is
+// valid, files can be written in its folder, which it creates, and nothing is
+// stored under it. If something is, the error wraps [fs.ErrExist].
+func (s Stream) Vacant() error { return prefixed(s.vacant()) }
+
+func (s Stream) vacant() error {
+	root, err := textRoot(s.Root)
+	if err != nil {
+		return err
+	}
+	files, err := textFiles(root)
+	if err != nil {
+		return err
+	}
+	if exists(root + cobayaSuffix) {
+		files = append(files, root+cobayaSuffix)
+	}
+	if files != nil {
+		return taken(files[0])
+	}
+	trial, err := atomicfile.Stage(root+namesSuffix, fixedOutput("", []byte("\n")).write)
+	if err == nil {
+		trial.Discard()
+	}
+	return err
+}
+
 func taken(path string) error {
 	return fmt.Errorf("%s: %w, and is another run's; choose another root name, or remove that run", path, fs.ErrExist)
 }

@@ -15,6 +15,9 @@ import (
 // textRoot returns the root name for the text chains of a path.
 func textRoot(path string) (string, error) {
 	ext := extension(path)
+	if singleFileWriters[ext] != nil {
+		return "", fmt.Errorf("%w: %s: chains are streamed as text, so leave out the extension; Write makes %s files of finished draws", diag.ErrInvalid, path, ext)
+	}
 	if slices.Contains(otherFormats, ext) {
 		return "", fmt.Errorf("%w: %s: the format %s is not written; use .csv, .nc, .npy, or no extension for text chains", diag.ErrInvalid, path, ext)
 	}

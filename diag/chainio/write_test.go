@@ -176,6 +176,10 @@ func TestStream(t *testing.T) {
 			check(t, a.Append([]float64{float64(i)}, -1, 2, []float64{7}))
 		}
 	}
+	check(t, stream.Vacant())
+	if err := (chainio.Stream{Root: stream.Root + ".csv"}).Vacant(); !errors.Is(err, diag.ErrInvalid) || len(snapshot(t, dir)) > 0 {
+		t.Errorf("a root that ends in .csv: %v", err)
+	}
 	opened := make(chan error)
 	for k := range 8 {
 		go func() {
@@ -191,6 +195,10 @@ func TestStream(t *testing.T) {
 	}
 	if _, err := chainio.Read(stream.Root); !errors.Is(err, chainio.ErrNoDraws) {
 		t.Errorf("before the first draw: %v", err)
+	}
+
+	if err := stream.Vacant(); !errors.Is(err, fs.ErrExist) {
+		t.Errorf("a root in use: %v", err)
 	}
 
 	a, err := stream.Open(1, chainio.Position{})

@@ -33,6 +33,7 @@ func main() {
 	log.SetFlags(0)
 	data := flag.String("data", "", "a `file` of decay times in microseconds; without it they are simulated")
 	seed := flag.Uint64("seed", 1, "the seed of the simulation and of the chains")
+	out := flag.String("out", "", "a `folder` to write the figures to")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		log.Fatalf("muon: unexpected argument %q; name a file with -data", flag.Arg(0))
@@ -44,7 +45,11 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if _, err := analyse(context.Background(), os.Stdout, times, *seed); err != nil {
+	a, err := analyse(context.Background(), os.Stdout, times, *seed)
+	if err == nil && *out != "" {
+		err = a.drawFigures(os.Stdout, *out)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
