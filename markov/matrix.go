@@ -29,7 +29,7 @@ type Matrix struct {
 
 	// Computed on first use.
 	structure func() *structure
-	aliases   func() []alias
+	moves     func() *moves
 }
 
 // Entry is the probability P of one step from state From to state To.
@@ -190,7 +190,7 @@ func newMatrix(p *sparse.Matrix) *Matrix {
 	return &Matrix{
 		p:         p,
 		structure: sync.OnceValue(func() *structure { return newStructure(p) }),
-		aliases:   sync.OnceValue(func() []alias { return newAliases(p) }),
+		moves:     sync.OnceValue(func() *moves { return newMoves(p) }),
 	}
 }
 

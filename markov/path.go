@@ -14,7 +14,7 @@ import (
 )
 
 // stepsPerCheck is how far a Walk goes between looks at the context.
-const stepsPerCheck = 8 * lanes * laneSteps
+const stepsPerCheck = 4 * raceSteps
 
 const iterateInstead = "loop over States instead"
 

@@ -100,16 +100,29 @@ func addFour(dst []float64, factors [4]float64, b []float64, ldb int) {
 	}
 }
 
-// ScatterPairs adds (a*x[k], b*x[k]) to dst[at[k]] for each k.
-func ScatterPairs(dst [][2]float64, at []int32, x []float64, a, b float64) {
-	x = x[:len(at)]
-	if useAVX2 && len(at) > 0 {
-		done := len(at) - scatterPairsAVX2(&dst[0], len(dst), &at[0], &x[0], a, b, len(at))
-		at, x = at[done:], x[done:] // an index out of range is left to panic below
+// PushPairs is a Gauss-Seidel sweep over two vectors at once. For each row i in
+// turn it sets sent[i] = scale[i]*x[i], adds val[k]*sent[i] to x[col[k]] for k
+// from start[i] up to start[i+1], and leaves hold times its old value in x[i].
+// The caller vouches that start ascends and that the columns lie within x.
+func PushPairs(x, sent [][2]float64, scale []float64, start, col []int32, val []float64, hold float64) {
+	n := len(x)
+	sent, scale, col, val = sent[:n], scale[:n], col[:start[n]], val[:start[n]]
+	if useAVX2 && len(col) > 0 {
+		const rows = 4096 // assembly cannot be preempted
+		for i := 0; i < n; i += rows {
+			pushPairsAVX2(&x[0], &x[i], &sent[i], &scale[i], &start[i], &col[0], &val[0], hold, min(rows, n-i), len(col))
+		}
+		return
 	}
-	for k, j := range at {
-		pair := &dst[j]
-		pair[0] += a * x[k]
-		pair[1] += b * x[k]
+	for i := range x {
+		old0, old1 := x[i][0], x[i][1]
+		a, b := scale[i]*old0, scale[i]*old1
+		vals := val[start[i]:start[i+1]]
+		for k, j := range col[start[i]:start[i+1]] {
+			pair := &x[j]
+			pair[0] += a * vals[k]
+			pair[1] += b * vals[k]
+		}
+		sent[i], x[i] = [2]float64{a, b}, [2]float64{hold * old0, hold * old1}
 	}
 }

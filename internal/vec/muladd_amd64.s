@@ -624,30 +624,52 @@ done:
 	VZEROUPPER
 	RET
 
-// func scatterPairsAVX2(dst *[2]float64, size int, at *int32, x *float64, a float64, b float64, n int) (left int)
-// Requires: AVX, FMA3
-TEXT ·scatterPairsAVX2(SB), NOSPLIT, $0-64
-	MOVQ    dst+0(FP), AX
-	MOVQ    size+8(FP), CX
-	MOVQ    at+16(FP), DX
-	MOVQ    x+24(FP), BX
-	MOVQ    n+48(FP), SI
-	VMOVSD  a+32(FP), X0
-	VMOVHPD b+40(FP), X0, X0
+// func pushPairsAVX2(all *[2]float64, own *[2]float64, sent *[2]float64, scale *float64, start *int32, col *int32, val *float64, hold float64, rows int, entries int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·pushPairsAVX2(SB), NOSPLIT, $0-80
+	MOVQ     all+0(FP), AX
+	MOVQ     own+8(FP), CX
+	MOVQ     sent+16(FP), DX
+	MOVQ     scale+24(FP), BX
+	MOVQ     start+32(FP), SI
+	MOVQ     col+40(FP), DI
+	MOVQ     val+48(FP), R8
+	MOVQ     rows+64(FP), R9
+	MOVQ     entries+72(FP), R10
+	VMOVDDUP hold+56(FP), X0
+	MOVLQSX  (SI), R11
 
-next:
-	MOVLQSX     (DX), DI
-	CMPQ        DI, CX
-	JAE         done
-	SHLQ        $0x04, DI
-	VMOVDDUP    (BX), X1
-	VFMADD213PD (AX)(DI*1), X0, X1
-	VMOVUPD     X1, (AX)(DI*1)
-	ADDQ        $0x04, DX
-	ADDQ        $0x08, BX
-	DECQ        SI
-	JNE         next
+row:
+	MOVLQSX  4(SI), R12
+	VMOVDDUP (BX), X2
+	VMULPD   (CX), X2, X2
+	VMULPD   (CX), X0, X1
+	VMOVUPD  X2, (DX)
+	CMPQ     R11, R12
+	JGE      pushed
 
-done:
-	MOVQ SI, left+56(FP)
+entry:
+	LEAQ        48(R11), R13
+	CMPQ        R13, R10
+	CMOVQGE     R11, R13
+	MOVLQSX     (DI)(R13*4), R13
+	ADDQ        R13, R13
+	PREFETCHT0  (AX)(R13*8)
+	MOVLQSX     (DI)(R11*4), R13
+	ADDQ        R13, R13
+	VMOVDDUP    (R8)(R11*8), X3
+	VFMADD213PD (AX)(R13*8), X2, X3
+	VMOVUPD     X3, (AX)(R13*8)
+	INCQ        R11
+	CMPQ        R11, R12
+	JL          entry
+
+pushed:
+	VMOVUPD X1, (CX)
+	ADDQ    $0x10, CX
+	ADDQ    $0x10, DX
+	ADDQ    $0x08, BX
+	ADDQ    $0x04, SI
+	DECQ    R9
+	JNE     row
 	RET

@@ -37,18 +37,15 @@ func TestMulAdd(t *testing.T) {
 	})
 }
 
-func TestScatterPairs(t *testing.T) {
-	dst := [][2]float64{{1, 2}, {3, 4}, {5, 6}}
-	ScatterPairs(dst, []int32{2, 0, 2}, []float64{1, 10, 100}, 2, -1)
-	if want := [][2]float64{{21, -8}, {3, 4}, {207, -95}}; !slices.Equal(dst, want) {
-		t.Errorf("got %v, want %v", dst, want)
+func TestPushPairs(t *testing.T) {
+	x, sent := [][2]float64{{1, 2}, {3, 4}, {5, 6}}, make([][2]float64, 3)
+	PushPairs(x, sent, []float64{2, 1, 0.5}, []int32{0, 2, 2, 3}, []int32{0, 2, 1}, []float64{7, 10, 2}, 0.25)
+	if want := [][2]float64{{2, 4}, {3, 4}, {12.5, 23}}; !slices.Equal(sent, want) {
+		t.Errorf("sent %v, want %v", sent, want)
 	}
-	defer func() {
-		if recover() == nil {
-			t.Error("an index out of range did not panic")
-		}
-	}()
-	ScatterPairs(dst[:2], []int32{0, 2}, []float64{1, 1}, 1, 1)
+	if want := [][2]float64{{0.25, 0.5}, {25.75, 47}, {6.25, 11.5}}; !slices.Equal(x, want) {
+		t.Errorf("left %v, want %v", x, want)
+	}
 }
 
 func BenchmarkMulAdd(b *testing.B) {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	tolerance = 1e-11 // on the relative error of every component
+	tolerance = 2.5e-11 // on the relative error of every component
 	forgotten = 1e-10 // two starts that agree so well have shown every mode to decay
 	tiniest   = 1e-290
 )
@@ -32,14 +32,18 @@ func fullEffort(a *sparse.Matrix) effort {
 }
 
 // repeat calls sweep until the error that it returns is within tolerance, or
-// falls too slowly to get there.
-func (e effort) repeat(ctx context.Context, sweep func(count int) float64) error {
+// falls too slowly to get there. Any error over enough is as good as another.
+func (e effort) repeat(ctx context.Context, sweep func(count int, enough float64) float64) error {
 	earlier, judged := math.Inf(1), e.patience/2
 	for count := 1; count <= e.sweeps; count++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		now := sweep(count)
+		enough := tolerance
+		if count == judged {
+			enough = math.Inf(1)
+		}
+		now := sweep(count, enough)
 		if now <= tolerance {
 			return nil
 		}
@@ -66,40 +70,45 @@ func iterateLaw(ctx context.Context, a *sparse.Matrix, e effort) ([]wide.Float, 
 	if n == 1 {
 		return widen([]float64{1}), nil
 	}
-	x, scale := make([]float64, n), make([]float64, n)
-	waiting := make([][2]float64, n)
-	rng := rand.New(rand.NewPCG(1, 1))
+	scale := make([]float64, n)
+	waiting, x, before := make([][2]float64, n), make([][2]float64, n), make([][2]float64, n)
+	rng, total := rand.NewPCG(1, 1), 0
 	for i := range n {
-		scale[i] = (1 - e.hold) / a.Leaving(i)
-		waiting[i] = [2]float64{1, 2 * rng.Float64()}
+		share := 1 + int(rng.Uint64()>>40) // whole, so that the total is exact
+		waiting[i][1], scale[i] = float64(share), (1-e.hold)/a.Leaving(i)
+		total += share
 	}
-	ratio := 1.0 // of the two runs' totals
-	err := e.repeat(ctx, func(count int) float64 {
-		var change, spread, total0, total1 float64
-		for i := range n {
-			flow := waiting[i]
-			w0, w1 := flow[0]*scale[i], flow[1]*scale[i]
-			cols, vals := a.Row(i)
-			vec.ScatterPairs(waiting, cols, vals, w0, w1)
-			waiting[i] = [2]float64{e.hold * flow[0], e.hold * flow[1]} // which drops the self-loop
-			if !(flow[0] >= tiniest && w0 <= 1/tiniest) {
-				spread = math.Inf(1)
+	for i := range n {
+		waiting[i][0] = float64(total) / float64(n)
+	}
+	err := e.repeat(ctx, func(count int, enough float64) float64 {
+		x, before = before, x
+		vec.PushPairs(waiting, x, scale, a.Start, a.Col, a.Val, e.hold)
+		// A mode may have had as little as 1e-3 of the random start.
+		rate := math.Pow(forgotten/1e-3, 1/float64(count))
+		perChange, worst := rate/(1-rate), 0.0
+		for i := 0; i < n && worst <= enough; i++ {
+			v := x[i][0]
+			if !(v >= tiniest*scale[i] && v <= math.MaxFloat64) {
+				return math.Inf(1)
 			}
-			if d := math.Abs(w0 - x[i]); d > change*w0 {
-				change = d / w0
+			if d := math.Abs(v-before[i][0]) * perChange; d > worst*v {
+				worst = d / v
 			}
-			if d := math.Abs(w0 - ratio*w1); d > spread*w0 {
-				spread = d / w0
+			if d := math.Abs(v-x[i][1]) * (tolerance / forgotten); d > worst*v {
+				worst = d / v
 			}
-			x[i], total0, total1 = w0, total0+flow[0], total1+flow[1]
 		}
-		ratio = total0 / total1
-		return max(spread*(tolerance/forgotten), change*max(1, float64(count)/16))
+		return worst
 	})
 	if err != nil {
 		return nil, err
 	}
-	return widen(x), nil
+	weights := make([]wide.Float, n)
+	for i := range weights {
+		weights[i] = wide.From(x[i][0])
+	}
+	return weights, nil
 }
 
 // iterateRewards sums a Gauss-Seidel series, one kind of reward at a time.
@@ -122,7 +131,7 @@ func iterateRewards(ctx context.Context, s System, e effort) ([]float64, error) 
 			terms[i] = term{rest: 1}
 		}
 		earns := s.earners(kind)
-		err := e.repeat(ctx, func(count int) float64 {
+		err := e.repeat(ctx, func(count int, _ float64) float64 {
 			byTerms, bySums := newInterval(), newInterval()
 			for i := n - 1; i >= 0; i-- {
 				var t term

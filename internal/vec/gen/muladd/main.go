@@ -1,4 +1,4 @@
-// Muladd generates the kernels of the matrix product and of the sparse scatter.
+// Muladd generates the kernels of the matrix product and of the sparse sweep.
 package main
 
 import (
@@ -18,7 +18,7 @@ func main() {
 	for _, rows := range []int{6, 4, 2, 1} {
 		mulAdd(rows, masks)
 	}
-	scatterPairs()
+	pushPairs()
 	l.Generate("muladd")
 }
 
@@ -135,28 +135,48 @@ func (s strip) tile(label string, mask reg.Register) {
 	}
 }
 
-// scatterPairs needs a positive n. It stops at an index outside size, and
-// returns how many elements are left.
-func scatterPairs() {
-	l.Function("scatterPairs", "(dst *[2]float64, size int, at *int32, x *float64, a, b float64, n int) (left int)")
-	dst, size, at, x, n := load("dst"), load("size"), load("at"), load("x"), load("n")
-	factors, j, term := build.XMM(), build.GP64(), build.XMM()
-	build.VMOVSD(l.Address(build.Param("a")), factors)
-	build.VMOVHPD(l.Address(build.Param("b")), factors, factors)
-	build.Label("next")
-	build.MOVLQSX(operand.Mem{Base: at}, j)
-	build.CMPQ(j, size)
-	build.JAE(operand.LabelRef("done"))
-	build.SHLQ(operand.U8(4), j)
-	pair := operand.Mem{Base: dst, Index: j, Scale: 1}
-	build.VMOVDDUP(operand.Mem{Base: x}, term)
-	build.VFMADD213PD(pair, factors, term)
+// pushPairs needs a positive number of rows, and offsets and columns in range.
+func pushPairs() {
+	l.Function("pushPairs", "(all, own, sent *[2]float64, scale *float64, start, col *int32, val *float64, hold float64, rows, entries int)")
+	all, own, sent, scale := load("all"), load("own"), load("sent"), load("scale")
+	start, col, val, rows, entries := load("start"), load("col"), load("val"), load("rows"), load("entries")
+	hold, held, flow, term := build.XMM(), build.XMM(), build.XMM(), build.XMM()
+	k, end, j := build.GP64(), build.GP64(), build.GP64()
+	build.VMOVDDUP(l.Address(build.Param("hold")), hold)
+	build.MOVLQSX(operand.Mem{Base: start}, k)
+
+	build.Label("row")
+	build.MOVLQSX(operand.Mem{Base: start, Disp: 4}, end)
+	build.VMOVDDUP(operand.Mem{Base: scale}, flow)
+	build.VMULPD(operand.Mem{Base: own}, flow, flow)
+	build.VMULPD(operand.Mem{Base: own}, hold, held)
+	build.VMOVUPD(flow, operand.Mem{Base: sent})
+	build.CMPQ(k, end)
+	build.JGE(operand.LabelRef("pushed"))
+	build.Label("entry")
+	build.LEAQ(operand.Mem{Base: k, Disp: 48}, j) // fetch the target of a later entry
+	build.CMPQ(j, entries)
+	build.CMOVQGE(k, j)
+	build.MOVLQSX(operand.Mem{Base: col, Index: j, Scale: 4}, j)
+	build.ADDQ(j, j)
+	build.PREFETCHT0(operand.Mem{Base: all, Index: j, Scale: 8})
+	build.MOVLQSX(operand.Mem{Base: col, Index: k, Scale: 4}, j)
+	build.ADDQ(j, j)
+	pair := operand.Mem{Base: all, Index: j, Scale: 8}
+	build.VMOVDDUP(operand.Mem{Base: val, Index: k, Scale: 8}, term)
+	build.VFMADD213PD(pair, flow, term)
 	build.VMOVUPD(term, pair)
-	build.ADDQ(operand.U8(4), at)
-	build.ADDQ(operand.U8(8), x)
-	build.DECQ(n)
-	build.JNE(operand.LabelRef("next"))
-	build.Label("done")
-	build.Store(n, build.ReturnIndex(0))
+	build.INCQ(k)
+	build.CMPQ(k, end)
+	build.JL(operand.LabelRef("entry"))
+
+	build.Label("pushed")
+	build.VMOVUPD(held, operand.Mem{Base: own})
+	build.ADDQ(operand.U8(16), own)
+	build.ADDQ(operand.U8(16), sent)
+	build.ADDQ(operand.U8(8), scale)
+	build.ADDQ(operand.U8(4), start)
+	build.DECQ(rows)
+	build.JNE(operand.LabelRef("row"))
 	build.RET()
 }
