@@ -21,6 +21,8 @@ var (
 	ErrNotReversible = errors.New("markov: no detailed balance")
 	// ErrNotConverged means that an iteration or simulation cannot vouch for its result.
 	ErrNotConverged = errors.New("markov: not converged")
+	// ErrPanic means that a chain panicked or ended its goroutine under [Paths].
+	ErrPanic = errors.New("markov: a chain did not return")
 	// ErrTooLarge means that a job is past a limit of size.
 	ErrTooLarge = errors.New("markov: too large")
 )

@@ -3,11 +3,13 @@ package markov
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -22,12 +24,18 @@ const smallGap = 0.01
 // SpectralGap returns 1 minus the second largest modulus of an eigenvalue. Its
 // reciprocal is the relaxation time. It is 0 for a periodic chain and for one
 // with several stationary laws. A tiny gap keeps its relative accuracy.
+//
+// Past [MaxDenseStates] the chain must be irreducible and reversible. Its gap is
+// then found by iteration, to six digits or more, and must be over 1e-8.
 func (m *Matrix) SpectralGap(ctx context.Context) (float64, error) {
 	if m.checkOneLaw() != nil || !m.IsAperiodic() {
 		return 0, nil
 	}
-	if err := m.checkDense("Distance shows the rate of mixing from one start"); err != nil {
-		return 0, err
+	if err := m.checkDense("for a chain that is reducible or not reversible, Distance shows the rate of mixing from one start"); err != nil {
+		if !m.IsIrreducible() || !m.IsReversible() {
+			return 0, err
+		}
+		return m.iteratedGap(ctx)
 	}
 	// The spectrum is the union of those of the classes.
 	s, gap := m.structure(), 1.0
@@ -41,6 +49,17 @@ func (m *Matrix) SpectralGap(ctx context.Context) (float64, error) {
 			return 0, err
 		}
 		gap = min(gap, g)
+	}
+	return gap, nil
+}
+
+func (m *Matrix) iteratedGap(ctx context.Context) (float64, error) {
+	gap, err := solve.ReversibleGap(ctx, m.p, solve.Balance(m.p, balanceTolerance))
+	switch {
+	case errors.Is(err, solve.ErrSlow):
+		return 0, fmt.Errorf("%w: the gap is too small to find by iteration; merge states until at most %d are left", ErrNotConverged, MaxDenseStates)
+	case err != nil:
+		return 0, stopped(err)
 	}
 	return gap, nil
 }
@@ -86,12 +105,12 @@ func (m *Matrix) classGap(ctx context.Context) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	// The first estimate is the better conditioned, so it must confirm the second.
-	largest := cmplx.Abs(rates[len(rates)-1])
-	if math.Abs(fine-gap) <= 1e-15*float64(16+m.Len())*largest {
-		return fine, nil
+	// The first estimate is the better conditioned, so where it has digits it must agree.
+	rounding := 1e-15 * float64(16+m.Len()) * cmplx.Abs(rates[len(rates)-1])
+	if gap > 1e6*rounding && math.Abs(fine-gap) > rounding {
+		return gap, nil
 	}
-	return max(gap, 0), nil
+	return fine, nil
 }
 
 // gapOf returns 1 - |1 - rate| without cancellation.
@@ -178,15 +197,24 @@ func (m *Matrix) slowGap(ctx context.Context, power int) (float64, error) {
 	return -math.Expm1(math.Log1p(-gap) / float64(power)), nil
 }
 
-// eigenvalues returns those of a in order of modulus.
+// eigenvalues returns those of a in order of modulus. It overwrites a.
 func eigenvalues(ctx context.Context, a *mat.Dense, symmetric bool) ([]complex128, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, stopped(err)
 	}
+	// gonum's symmetric solver panics on a block of tiny entries, which the
+	// scaling and a shift far below the rounding rule out.
+	raw, scale := a.RawMatrix(), max(mat.Max(a), -mat.Min(a), math.SmallestNonzeroFloat64)
+	for i := range raw.Data {
+		raw.Data[i] /= scale
+	}
+	for i := range raw.Rows {
+		raw.Data[i*raw.Stride+i] += 1e-30
+	}
 	var values []complex128
 	var sym mat.EigenSym
 	var general mat.Eigen
-	switch raw := a.RawMatrix(); {
+	switch {
 	case symmetric && sym.Factorize(mat.NewSymDense(raw.Rows, raw.Data), false):
 		for _, v := range sym.RawValues() {
 			values = append(values, complex(v, 0))
@@ -196,6 +224,7 @@ func eigenvalues(ctx context.Context, a *mat.Dense, symmetric bool) ([]complex12
 	default:
 		return nil, fmt.Errorf("%w: the eigenvalues could not be found; MixingTime needs none", ErrNotConverged)
 	}
+	cmplxs.ScaleReal(scale, values)
 	slices.SortFunc(values, func(x, y complex128) int { return cmp.Compare(cmplx.Abs(x), cmplx.Abs(y)) })
 	return values, nil
 }

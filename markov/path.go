@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -56,6 +55,8 @@ func (w *Walk) path(ctx context.Context, steps int) ([]int, error) {
 	return path, nil
 }
 
+var errGoexit = fmt.Errorf("%w: it ended its goroutine, as t.Fatal does", ErrPanic)
+
 // PathsConfig describes a set of independent paths.
 type PathsConfig struct {
 	Paths   int    // at least 1
@@ -84,18 +85,18 @@ func Paths[S any](ctx context.Context, start func(k int, src rand.Source) (Chain
 	defer fail(nil)
 	paths := make([][]S, cfg.Paths)
 	run := func(k int) {
-		err := errors.New("the chain ended its goroutine, as t.Fatal does")
+		err := errGoexit
 		defer func() {
 			if r := recover(); r != nil {
-				err = fmt.Errorf("panic: %v", r)
+				err = fmt.Errorf("%w: panic: %v", ErrPanic, r)
 			}
 			if err != nil {
-				fail(fmt.Errorf("markov: path %d: %w", k, err))
+				fail(fmt.Errorf("%w (in path %d)", err, k))
 			}
 		}()
 		c, startErr := start(k, stream(cfg.Seed, k))
 		if startErr != nil {
-			err = startErr
+			err = fmt.Errorf("markov: starting a chain: %w", startErr)
 			return
 		}
 		paths[k], err = Path(running, c, cfg.Steps)

@@ -14,12 +14,18 @@ type Front struct {
 	Parent        int32 // -1 for a root
 }
 
-// Dense returns the plan that eliminates n states in one front.
-func Dense(n int) *Tree {
-	t := &Tree{make([]int32, n), []Front{{Pivots: int32(n), Size: int32(n), Parent: none}}}
+// Band returns the plan that eliminates n states in their own order, in groups
+// of the given size, where no step is longer than reach.
+func Band(n, reach, group int) *Tree {
+	t := &Tree{make([]int32, n), make([]Front, 0, n/group+1)}
 	for i := range t.States {
 		t.States[i] = int32(i)
 	}
+	for first := 0; first < n; first += group {
+		pivots, size := min(group, n-first), min(group+reach, n-first)
+		t.Fronts = append(t.Fronts, Front{int32(first), int32(pivots), int32(size), int32(len(t.Fronts) + 1)})
+	}
+	t.Fronts[len(t.Fronts)-1].Parent = none
 	return t
 }
 

@@ -2,6 +2,7 @@ package solve
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ergodic/ergodic/markov/internal/sparse"
 	"github.com/ergodic/ergodic/markov/internal/wide"
@@ -10,9 +11,13 @@ import (
 // PassageTimes returns the mean passage times between all states of an
 // irreducible chain, row-major. It takes cubic time and never subtracts.
 func PassageTimes(ctx context.Context, a *sparse.Matrix) ([]float64, error) {
-	return inRange(
-		func() ([]float64, error) { return passageTimesIn(ctx, plain{}, a) },
-		func() ([]wide.Float, error) { return passageTimesIn(ctx, extended{}, a) })
+	times, err := passageTimesIn(ctx, plain{}, a)
+	// An underflow changes a time by under 1e-315 times the longest one squared.
+	if err != nil || slices.Max(times) < 1e140 {
+		return times, err
+	}
+	w, err := passageTimesIn(ctx, extended{}, a)
+	return wide.Ratios(w, wide.From(1)), err
 }
 
 func passageTimesIn[T any](ctx context.Context, ar arithmetic[T], a *sparse.Matrix) ([]T, error) {
@@ -47,9 +52,6 @@ func halve[T any](ctx context.Context, ar arithmetic[T], times, chain block[T], 
 		}
 		if err := f.eliminate(ctx, pivots); err != nil {
 			return err
-		}
-		if !f.safeFactors(pivots) {
-			return errRange
 		}
 		within, into := times.at(kept, kept), times.at(gone, kept)
 		if err := halve(ctx, ar, within, f.at(pivots, pivots), n-pivots, work); err != nil {

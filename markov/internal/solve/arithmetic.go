@@ -1,7 +1,6 @@
 package solve
 
 import (
-	"math"
 	"runtime"
 	"sync"
 
@@ -28,7 +27,6 @@ func (b block[T]) row(i, lo, hi int) []T { return b.data[i*b.stride+lo : i*b.str
 // range may have been exceeded.
 type arithmetic[T any] interface {
 	from(x float64) T
-	widen(x T) wide.Float
 	div(x, y T) T
 	// scatter adds src[k] to dst[at[k]].
 	scatter(dst []T, at []int32, src []T)
@@ -39,15 +37,12 @@ type arithmetic[T any] interface {
 	// substitute replaces the m by n block a by a (I - u)⁻¹, reading only what
 	// lies above the diagonal of u.
 	substitute(a, u block[T], m, n int)
-	// safe reports whether x is finite and no product of two such entries underflows.
-	safe(x []T) bool
 }
 
 type plain struct{}
 
-func (plain) from(x float64) float64     { return x }
-func (plain) widen(x float64) wide.Float { return wide.From(x) }
-func (plain) div(x, y float64) float64   { return x / y }
+func (plain) from(x float64) float64   { return x }
+func (plain) div(x, y float64) float64 { return x / y }
 
 func (plain) scatter(dst []float64, at []int32, src []float64) {
 	for k, v := range src[:len(at)] {
@@ -95,21 +90,10 @@ func (plain) substitute(a, u block[float64], m, n int) {
 	}
 }
 
-func (plain) safe(x []float64) bool {
-	for _, v := range x {
-		if !(v >= 1e-150 && v <= math.MaxFloat64) && v != 0 {
-			return false
-		}
-	}
-	return true
-}
-
 type extended struct{}
 
 func (extended) from(x float64) wide.Float      { return wide.From(x) }
-func (extended) widen(x wide.Float) wide.Float  { return x }
 func (extended) div(x, y wide.Float) wide.Float { return x.Div(y) }
-func (extended) safe([]wide.Float) bool         { return true }
 
 func (extended) scatter(dst []wide.Float, at []int32, src []wide.Float) {
 	for k, j := range at {

@@ -2,7 +2,6 @@ package solve
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -63,26 +62,55 @@ func stationaryIn[T any](ctx context.Context, p *plan, ar arithmetic[T], see fun
 	})
 }
 
-// inRange runs a job in float64 and, if that was not safe, in wide numbers.
-func inRange(quick func() ([]float64, error), sure func() ([]wide.Float, error)) ([]float64, error) {
-	x, err := quick()
-	if err == nil && (plain{}).safe(x) || err != nil && !errors.Is(err, errRange) {
-		return x, err
-	}
-	w, err := sure()
-	return wide.Ratios(w, wide.From(1)), err
-}
-
 // accumulate solves s by elimination.
 func (p *plan) accumulate(ctx context.Context, s System) ([]float64, error) {
-	return inRange(
-		func() ([]float64, error) { return accumulateIn(ctx, p, plain{}, s) },
-		func() ([]wide.Float, error) { return accumulateIn(ctx, p, extended{}, s) })
+	x, err := accumulateIn(ctx, p, plain{}, s)
+	if err == nil && !s.inRange(x) {
+		var w []wide.Float
+		w, err = accumulateIn(ctx, p, extended{}, s)
+		x = wide.Ratios(w, wide.From(1))
+	}
+	if err != nil {
+		return nil, err
+	}
+	width := s.width()
+	for i := range s.Exit { // drop the times
+		copy(x[i*width:][:width], x[i*(width+1):])
+	}
+	return x[:len(s.Rewards)], nil
 }
 
-func accumulateIn[T any](ctx context.Context, p *plan, ar arithmetic[T], s System) ([]T, error) {
+// inRange reports whether a solution in float64, with the mean time to the exit
+// after each row, is untouched by overflow and underflow. Underflows change a
+// row of the matrix by under 1e-315, and a total by at most that times the
+// longest time and the largest total.
+func (s System) inRange(x []float64) bool {
 	width := s.width()
-	x := block[T]{make([]T, len(s.Rewards)), width}
+	largest := slices.Repeat([]float64{1}, width+1)
+	for row := range slices.Chunk(x, width+1) {
+		for kind, v := range row {
+			largest[kind] = max(largest[kind], v)
+		}
+	}
+	for i := range s.Exit {
+		for kind, v := range x[i*(width+1):][:width] {
+			if v >= 1e-295*largest[width]*largest[kind] && v <= math.MaxFloat64 {
+				continue
+			}
+			// A zero is exact if no step leads from zeros to a reward.
+			earns := func(j int32) bool { return x[int(j)*(width+1)+kind] != 0 }
+			if v != 0 || s.Rewards[i*width+kind] != 0 || slices.ContainsFunc(s.Moves.Successors(i), earns) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// accumulateIn returns each state's totals, followed by its mean time to the exit.
+func accumulateIn[T any](ctx context.Context, p *plan, ar arithmetic[T], s System) ([]T, error) {
+	width := s.width() + 1
+	x := block[T]{make([]T, len(s.Exit)*width), width}
 	local := block[T]{stride: width}
 	e := elimination[T]{plan: p, ar: ar, exit: s.Exit, rewards: s.Rewards, extra: 1 + width}
 	return x.data, e.run(ctx, func(factors block[T], states []int32, pivots int) {

@@ -75,20 +75,6 @@ func (f *front[T]) update(top, bottom, lo, hi, end int) {
 	f.mulAdd(f.at(top, hi), f.at(top, lo), f.at(lo, hi), bottom-top, end-hi, hi-lo)
 }
 
-// safeFactors reports whether the elimination so far stayed within range.
-func (f *front[T]) safeFactors(pivots int) bool {
-	for i := range f.states {
-		end := pivots
-		if i < pivots {
-			end = f.width
-		}
-		if !f.safe(f.row(i, 0, end)) {
-			return false
-		}
-	}
-	return true
-}
-
 // split halves a range, on the edge of a vector tile where it can.
 func split(lo, hi int) int {
 	switch n := hi - lo; {

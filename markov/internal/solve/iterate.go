@@ -13,7 +13,7 @@ import (
 
 const (
 	tolerance = 2.5e-11 // on the relative error of every component
-	forgotten = 1e-10 // two starts that agree so well have shown every mode to decay
+	forgotten = 1e-10   // two starts that agree so well have shown every mode to decay
 	tiniest   = 1e-290
 )
 
@@ -22,9 +22,13 @@ type effort struct {
 	sweeps   int     // at most
 	patience int     // sweeps before the rate of convergence is judged
 	hold     float64 // the share of each value that a sweep leaves in place, which breaks cycles
+	regroup  int     // sweeps before states are first grouped, for a law; 0: never
 }
 
-var trialEffort = effort{sweeps: 150, patience: 8}
+var (
+	trialEffort   = effort{sweeps: 150, patience: 8}
+	groupedEffort = effort{sweeps: 512, patience: 256, hold: 0.125, regroup: 40}
+)
 
 func fullEffort(a *sparse.Matrix) effort {
 	sweeps := max(1000, min(1e6, 2e10/(len(a.Col)+a.Len())))
@@ -33,7 +37,7 @@ func fullEffort(a *sparse.Matrix) effort {
 
 // repeat calls sweep until the error that it returns is within tolerance, or
 // falls too slowly to get there. Any error over enough is as good as another.
-func (e effort) repeat(ctx context.Context, sweep func(count int, enough float64) float64) error {
+func (e effort) repeat(ctx context.Context, sweep func(count int, enough float64) (float64, error)) error {
 	earlier, judged := math.Inf(1), e.patience/2
 	for count := 1; count <= e.sweeps; count++ {
 		if err := ctx.Err(); err != nil {
@@ -43,9 +47,9 @@ func (e effort) repeat(ctx context.Context, sweep func(count int, enough float64
 		if count == judged {
 			enough = math.Inf(1)
 		}
-		now := sweep(count, enough)
-		if now <= tolerance {
-			return nil
+		now, err := sweep(count, enough)
+		if err != nil || now <= tolerance {
+			return err
 		}
 		if count == judged {
 			reach := now * math.Pow(now/earlier, 2*float64(e.sweeps-count)/float64(count))
@@ -81,7 +85,17 @@ func iterateLaw(ctx context.Context, a *sparse.Matrix, e effort) ([]wide.Float, 
 	for i := range n {
 		waiting[i][0] = float64(total) / float64(n)
 	}
-	err := e.repeat(ctx, func(count int, enough float64) float64 {
+	var groups partition
+	cuts := int(math.Cbrt(5 * float64(len(a.Col)))) // so that the groups cost about as much as a sweep
+	err := e.repeat(ctx, func(count int, enough float64) (float64, error) {
+		if count == e.regroup || count == 2*e.regroup || count == 4*e.regroup {
+			groups.refine(x, cuts)
+		}
+		if groups.count > 1 {
+			if err := groups.rebalance(ctx, a, waiting, x, func(i int) float64 { return e.hold / scale[i] }); err != nil {
+				return 0, err
+			}
+		}
 		x, before = before, x
 		vec.PushPairs(waiting, x, scale, a.Start, a.Col, a.Val, e.hold)
 		// A mode may have had as little as 1e-3 of the random start.
@@ -90,7 +104,7 @@ func iterateLaw(ctx context.Context, a *sparse.Matrix, e effort) ([]wide.Float, 
 		for i := 0; i < n && worst <= enough; i++ {
 			v := x[i][0]
 			if !(v >= tiniest*scale[i] && v <= math.MaxFloat64) {
-				return math.Inf(1)
+				return math.Inf(1), nil
 			}
 			if d := math.Abs(v-before[i][0]) * perChange; d > worst*v {
 				worst = d / v
@@ -99,7 +113,7 @@ func iterateLaw(ctx context.Context, a *sparse.Matrix, e effort) ([]wide.Float, 
 				worst = d / v
 			}
 		}
-		return worst
+		return worst, nil
 	})
 	if err != nil {
 		return nil, err
@@ -131,7 +145,7 @@ func iterateRewards(ctx context.Context, s System, e effort) ([]float64, error) 
 			terms[i] = term{rest: 1}
 		}
 		earns := s.earners(kind)
-		err := e.repeat(ctx, func(count int, _ float64) float64 {
+		err := e.repeat(ctx, func(count int, _ float64) (float64, error) {
 			byTerms, bySums := newInterval(), newInterval()
 			for i := n - 1; i >= 0; i-- {
 				var t term
@@ -165,7 +179,7 @@ func iterateRewards(ctx context.Context, s System, e effort) ([]float64, error) 
 					worst = max(worst, t.rest*math.Abs(hi-lo)/(sums[i].reward+t.rest*lo))
 				}
 			}
-			return worst
+			return worst, nil
 		})
 		if err != nil {
 			return nil, err

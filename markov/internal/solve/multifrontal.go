@@ -1,12 +1,6 @@
 package solve
 
-import (
-	"context"
-	"errors"
-)
-
-// errRange means that float64 may have overflowed or underflowed.
-var errRange = errors.New("out of range")
+import "context"
 
 // stack hands out and takes back slices, last in first out.
 type stack[T any] []T
@@ -57,7 +51,7 @@ type elimination[T any] struct {
 	// Without, their columns are, for the stationary law.
 	exit    []float64
 	rewards []float64 // one row per state
-	extra   int       // columns beside the states
+	extra   int       // columns beside the states: none, or the exit, the rewards and the time
 
 	work             []T
 	updates, factors pile[T]
@@ -148,9 +142,6 @@ func (e *elimination[T]) factor(ctx context.Context, i int, keep bool) (block[T]
 	if err := f.eliminate(ctx, pivots); err != nil {
 		return f.block, err
 	}
-	if e.exit != nil && !f.safeFactors(pivots) {
-		return f.block, errRange
-	}
 	if keep {
 		rows, cols := e.factorShape(size, pivots)
 		e.factors.pushBlock(f.block, rows, cols)
@@ -208,9 +199,10 @@ func (e *elimination[T]) assemble(f *front[T], pivots int) {
 		}
 		if e.exit != nil {
 			row[f.states] = e.ar.from(e.exit[s])
-			for l, r := range e.rewards[int(s)*(e.extra-1):][:e.extra-1] {
+			for l, r := range e.rewards[int(s)*(e.extra-2):][:e.extra-2] {
 				row[f.summed+l] = e.ar.from(r)
 			}
+			row[f.width-1] = e.ar.from(1)
 		}
 		if f.states > pivots {
 			rows, vals := e.at.Row(int(s))

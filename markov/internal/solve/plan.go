@@ -10,7 +10,8 @@ import (
 const (
 	maxFront   = 5000    // states in one front of a sparse matrix
 	maxCells   = 1 << 27 // numbers held at once for a sparse matrix
-	keptCells  = 1 << 24 // factors beyond this size are partly dropped and computed again
+	keptCells  = 1 << 23 // factors beyond this size are partly dropped and computed again
+	narrowBand = 16      // the longest step at which states keep their own order
 	denseBelow = 64      // states for which ordering costs more than it saves
 )
 
@@ -29,14 +30,15 @@ func isDense(a *sparse.Matrix) bool {
 	return a.Len() < denseBelow || len(a.Col) > a.Len()*a.Len()/8
 }
 
-// newPlan plans to eliminate a with extra columns beside it, keeping about
-// keep numbers of its factors at most.
+// newPlan plans to eliminate a with extra columns beside it, dropping
+// factors if they hold over keep numbers.
 func newPlan(ctx context.Context, a *sparse.Matrix, extra, keep int) (*plan, error) {
 	p := &plan{a: a}
-	if isDense(a) {
-		p.Tree = order.Dense(a.Len())
+	if n, width := a.Len(), a.Bandwidth(); isDense(a) {
+		p.Tree = order.Band(n, n, n)
+	} else if p.at = a.Transpose(); width <= narrowBand {
+		p.Tree = order.Band(n, width, 4)
 	} else {
-		p.at = a.Transpose()
 		var err error
 		if p.Tree, err = order.MinimumDegree(ctx, a, p.at, maxFront); err != nil {
 			return nil, err
@@ -92,7 +94,7 @@ func (p *plan) measure(extra, keep int) {
 	if factors[n] <= keep {
 		return
 	}
-	small := keep / 16
+	small := factors[n] / 16
 	p.factorCells = small
 	for i := range n - 1 {
 		if p.dropped[i] = factors[i+1]-factors[p.first[i]] <= small; !p.dropped[i] {

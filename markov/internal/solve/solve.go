@@ -30,7 +30,8 @@ func Stationary(ctx context.Context, a *sparse.Matrix) ([]wide.Float, error) {
 	}
 	return choose(a,
 		func() ([]wide.Float, error) { return Eliminate(ctx, a) },
-		func(e effort) ([]wide.Float, error) { return iterateLaw(ctx, a, e) })
+		func() ([]wide.Float, error) { return iterateLaw(ctx, a, trialEffort) },
+		func() ([]wide.Float, error) { return Iterate(ctx, a) })
 }
 
 // Eliminate is Stationary by elimination alone.
@@ -44,6 +45,9 @@ func Eliminate(ctx context.Context, a *sparse.Matrix) ([]wide.Float, error) {
 
 // Iterate is Stationary by iteration alone.
 func Iterate(ctx context.Context, a *sparse.Matrix) ([]wide.Float, error) {
+	if w, err := iterateLaw(ctx, a, groupedEffort); !errors.Is(err, ErrSlow) {
+		return w, err
+	}
 	return iterateLaw(ctx, a, fullEffort(a))
 }
 
@@ -64,12 +68,16 @@ func Accumulate(ctx context.Context, s System) ([]float64, error) {
 	}
 	return choose(s.Moves,
 		func() ([]float64, error) { return AccumulateExactly(ctx, s) },
-		func(e effort) ([]float64, error) { return iterateRewards(ctx, s, e) })
+		func() ([]float64, error) { return iterateRewards(ctx, s, trialEffort) },
+		func() ([]float64, error) { return iterateRewards(ctx, s, fullEffort(s.Moves)) })
 }
 
 // AccumulateExactly is Accumulate by elimination alone.
 func AccumulateExactly(ctx context.Context, s System) ([]float64, error) {
-	p, err := newPlan(ctx, s.Moves, 1+s.width(), keptCells)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	p, err := newPlan(ctx, s.Moves, 2+s.width(), keptCells)
 	if err != nil {
 		return nil, err
 	}
@@ -78,16 +86,16 @@ func AccumulateExactly(ctx context.Context, s System) ([]float64, error) {
 
 // choose picks a solver. The graphs that elimination fills are mostly those
 // that mix fast, and a few sweeps show that sooner than an ordering does.
-func choose[T any](a *sparse.Matrix, eliminate func() (T, error), iterate func(effort) (T, error)) (T, error) {
-	if a.Len() <= directBelow || isDense(a) {
+func choose[T any](a *sparse.Matrix, eliminate, trySweeps, iterate func() (T, error)) (T, error) {
+	if a.Len() <= directBelow || isDense(a) || a.Bandwidth() <= narrowBand {
 		return eliminate()
 	}
-	x, err := iterate(trialEffort)
+	x, err := trySweeps()
 	if !errors.Is(err, ErrSlow) {
 		return x, err
 	}
 	if x, err = eliminate(); !errors.Is(err, ErrFill) {
 		return x, err
 	}
-	return iterate(fullEffort(a))
+	return iterate()
 }

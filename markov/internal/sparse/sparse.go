@@ -64,6 +64,16 @@ func (a *Matrix) Leaving(i int) (sum float64) {
 	return sum
 }
 
+// Bandwidth returns the greatest distance of an entry from the diagonal.
+func (a *Matrix) Bandwidth() (width int) {
+	for i := range a.Len() {
+		if cols := a.Successors(i); len(cols) > 0 {
+			width = max(width, i-int(cols[0]), int(cols[len(cols)-1])-i)
+		}
+	}
+	return width
+}
+
 // Collect builds an n by n matrix from entries in any order, adding those that
 // coincide and dropping zeros. It calls entries twice.
 func Collect(n int, entries func(add func(i, j int, v float64))) *Matrix {
