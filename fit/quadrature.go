@@ -1,9 +1,7 @@
 package fit
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/ergodic/ergodic/fit/expr"
 	"github.com/ergodic/ergodic/internal/vec"
@@ -24,53 +22,6 @@ var nodes, weights = func() (x, w [panelNodes]float64) {
 	quad.Legendre{}.FixedLocations(x[fineNodes:], w[fineNodes:], 0, 1)
 	return x, w
 }()
-
-// panelsFor returns the edges of panels that cover the range of events. Some
-// are even and some hold equal numbers of events, so that nodes fall on narrow
-// peaks. Panels of growing width reach far into an infinite range.
-func panelsFor(data Events) []float64 {
-	const tailPanels, growth, sampleSize = 30, 3, 1024
-	var sample []float64
-	for i := 0; i < len(data.X); i += len(data.X)/sampleSize + 1 {
-		sample = append(sample, data.X[i])
-	}
-	slices.Sort(sample)
-	lo, hi := data.Lo, data.Hi
-	if math.IsInf(lo, 0) {
-		lo = sample[0]
-	}
-	if math.IsInf(hi, 0) {
-		hi = sample[len(sample)-1]
-	}
-	n := min(max(int(math.Sqrt(float64(len(data.X)))/12), 6), 128)
-	edges := Bins(n, lo, hi)
-	for i := 1; i < n && len(sample) > 0; i++ {
-		edges = append(edges, sample[i*len(sample)/n])
-	}
-	reach := cmp.Or(hi-lo, math.Abs(lo), 1) / 8
-	for range tailPanels {
-		if math.IsInf(data.Lo, 0) {
-			edges = append(edges, lo-reach)
-		}
-		if math.IsInf(data.Hi, 0) {
-			edges = append(edges, hi+reach)
-		}
-		reach *= growth
-	}
-	slices.Sort(edges)
-	return slices.Compact(edges)
-}
-
-// subdivide returns edges with each panel cut into k equal ones.
-func subdivide(edges []float64, k int) []float64 {
-	fine := make([]float64, 0, k*len(edges))
-	for i, hi := range edges[1:] {
-		for j := range k {
-			fine = append(fine, edges[i]+(hi-edges[i])*float64(j)/float64(k))
-		}
-	}
-	return append(fine, edges[len(edges)-1])
-}
 
 // integrals writes the curve's integral between each pair of edges to dst.
 func (c *Curve) integrals(dst, edges, state []float64, s *scratch) {
@@ -159,7 +110,8 @@ func (c *Curve) integralsExpr(edges []float64) expr.Expr {
 			x[j*n+i], w[j*n+i] = edges[i]+nodes[j]*width, weights[j]*width
 		}
 	}
-	parts := c.apply(expr.Of(x)).Mul(w)
+	heights := c.apply(expr.Of(x))
+	parts := expr.Where(heights.Neg(), expr.Sqrt(heights), heights).Mul(w) // NaN where negative
 	sum := parts.Slice(0, n)
 	for j := 1; j < fineNodes; j++ {
 		sum = sum.Add(parts.Slice(j*n, (j+1)*n))
@@ -196,7 +148,7 @@ func (d *dataset) checkIntegrals(e *evaluator, asExpr bool) error {
 		used, exact, edges = []float64{vec.Sum(used)}, []float64{total}, []float64{edges[0], edges[len(edges)-1]}
 	}
 	for i, got := range used {
-		if math.Abs(got-exact[i])*counts <= 0.01*math.Sqrt(exact[i]*counts)+1e-6 || math.IsNaN(exact[i]) {
+		if got == exact[i] || math.Abs(got-exact[i])*counts <= 0.01*math.Sqrt(exact[i]*counts)+1e-6 || math.IsNaN(exact[i]) {
 			continue
 		}
 		cause := "the curve is too sharp for quadrature; give its antiderivative with Curve.WithIntegral"

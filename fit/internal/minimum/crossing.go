@@ -120,13 +120,22 @@ func (p *Profile) Contour(extremes [4][]float64, level Level, n int) ([]Point, e
 
 // split returns the contour's point on the line through middle along outward.
 func (p *Profile) split(near Point, middle, outward []float64, level Level) (Point, error) {
-	for t := 0.0; t > -8; t = 1.3*t - 0.05 {
-		point, err := p.At(p.along(middle, outward, t), near)
+	// Walk downhill along the line until inside the region.
+	t, lowest, stride := 0.0, math.Inf(1), 0.5
+	for next, misses := 0.0, 0; math.Abs(stride) > 1e-3 && math.Abs(t) < 16; next = t + stride {
+		point, err := p.At(p.along(middle, outward, next), near)
 		if _, lower := err.(*LowerError); lower {
 			return point, err
 		}
-		if err == nil && point.Rise < level(point.Values) {
+		switch {
+		case err == nil && point.Rise < level(point.Values):
 			return p.cross(point, outward, level)
+		case err == nil && point.Rise < lowest:
+			t, lowest, misses = next, point.Rise, 0
+		case misses%2 == 0:
+			stride, misses = -stride, misses+1
+		default:
+			stride, misses = stride/2, misses+1
 		}
 	}
 	return p.cross(p.Best, floats.SubTo(make([]float64, 2), middle, p.Best.Values), level)

@@ -1,0 +1,324 @@
+package fit_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/ergodic/ergodic/fit"
+	"github.com/ergodic/ergodic/fit/expr"
+	"github.com/ergodic/ergodic/mh"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+var (
+	someX     = []float64{1, 2, 3, 4, 5, 6}
+	someY     = []float64{2.1, 3.9, 6.2, 7.8, 10.1, 12.0}
+	someSigma = []float64{0.2, 0.2, 0.2, 0.2, 0.2, 0.2}
+	some      = fit.Points{X: someX, Y: someY, Sigma: someSigma}
+)
+
+// eachForm runs test on a curve as a chi-square, and as a cost of no special form.
+func eachForm(t *testing.T, start []float64, f func(float64, []float64) float64, test func(t *testing.T, m *fit.Model, p *fit.Param)) {
+	for _, form := range []string{"curve", "general"} {
+		t.Run(form, func(t *testing.T) {
+			m := new(fit.Model)
+			p := m.Vector("p", len(start)).Start(start...)
+			if form == "curve" {
+				m.ChiSquare(some, m.Curve(f))
+			} else {
+				m.Observe(someY, expr.Normal(m.Curve(f).At(someX), someSigma))
+			}
+			test(t, m, p)
+		})
+	}
+}
+
+func TestDegenerateParametersAreNamed(t *testing.T) {
+	for name, c := range map[string]struct {
+		f     func(float64, []float64) float64
+		words string
+	}{
+		"sum":     {func(x float64, p []float64) float64 { return p[0] + (p[1]+p[2])*x }, "p[2] and p[3]"},
+		"product": {func(x float64, p []float64) float64 { return p[0] + p[1]*p[2]*x }, "p[2] and p[3]"},
+		"power":   {func(x float64, p []float64) float64 { return p[0] + p[1]*exp(p[2])*x }, "p[2] and p[3]"},
+		"unused":  {line, "on p[3]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachForm(t, []float64{1, 3, 0.5}, c.f, func(t *testing.T, m *fit.Model, _ *fit.Param) {
+				best, err := m.Fit(t.Context(), fit.Options{})
+				wantError(t, err, fit.ErrDegenerate, c.words)
+				if best.Converged || !math.IsNaN(best.Params[1].Error) || !strings.Contains(best.String(), "NOT CONVERGED") {
+					t.Errorf("the result looks like a success:\n%v", best)
+				}
+			})
+		})
+	}
+}
+
+func TestMinimumAtInfinityIsNoSuccess(t *testing.T) {
+	passed, total := []float64{0, 0, 0, 1, 1, 1}, []float64{1, 1, 1, 1, 1, 1}
+	for _, form := range []string{"curve", "observed", "falling"} {
+		var m fit.Model
+		slope := m.Param("slope").Start(1)
+		switch form {
+		case "curve":
+			m.Binomial(fit.Trials{X: someX, Passed: passed, Total: total}, m.Curve(func(x float64, p []float64) float64 { return 1 / (1 + exp(-p[0]*(x-3.5))) }))
+		case "observed":
+			m.Observe(passed, expr.BernoulliLogit(expr.Of(someX).Sub(3.5).Mul(slope)))
+		default:
+			m.LogLikelihood(slope)
+		}
+		if best, err := m.Fit(t.Context(), fit.Options{}); !errors.Is(err, fit.ErrDegenerate) && !errors.Is(err, fit.ErrNoMinimum) {
+			t.Errorf("%s: %v\n%v", form, err, best)
+		}
+	}
+}
+
+func TestSaddleAtTheStartIsLeft(t *testing.T) {
+	eachForm(t, []float64{0}, func(x float64, p []float64) float64 { return p[0] * p[0] * x }, func(t *testing.T, m *fit.Model, _ *fit.Param) {
+		near(t, "|p|", math.Abs(fitted(t, m, fit.Options{}).Values()[0]), math.Sqrt(182.2/91), 1e-6)
+	})
+}
+
+func TestNaNOnTheWayIsSteppedAround(t *testing.T) {
+	eachForm(t, []float64{1e4}, func(x float64, p []float64) float64 { return math.Log(p[0]) * x }, func(t *testing.T, m *fit.Model, _ *fit.Param) {
+		near(t, "p", fitted(t, m, fit.Options{}).Values()[0], exp(182.2/91), 1e-5)
+	})
+}
+
+func TestErrorOnABoundIsNotTiny(t *testing.T) {
+	for _, lo := range []float64{2.003, 2.05, 3} {
+		eachForm(t, []float64{4}, func(x float64, p []float64) float64 { return p[0] * x }, func(t *testing.T, m *fit.Model, p *fit.Param) {
+			p.Range(lo, 10)
+			best := fitted(t, m, fit.Options{Profile: true})
+			got, free, sigma := best.Params[0], 182.2/91, 0.2/math.Sqrt(91)
+			if got.Value != lo || !got.AtBound || !got.Interval.LoOpen || got.Interval.Lo != lo || len(best.Notes) == 0 {
+				t.Errorf("the bound is not reported:\n%v", best)
+			}
+			near(t, "error", got.Error, sigma, 0.01*sigma)
+			near(t, "upper end", got.Interval.Hi, free+math.Hypot(lo-free, sigma), 1e-3*sigma)
+		})
+	}
+}
+
+func TestLimitFromNoEvents(t *testing.T) {
+	var m fit.Model
+	m.Param("signal").Positive()
+	m.Poisson(fit.Histogram{Edges: []float64{0, 1}, Counts: []float64{0}}, m.Curve(constant), fit.PerBin)
+	best := fitted(t, &m, fit.Options{})
+	near(t, "limit", must(best.UpperLimit(t.Context(), "signal", 0.95)), pow(1.644853627, 2)/2, 1e-3)
+	_, err := best.LowerLimit(t.Context(), "signal", 0.95)
+	wantError(t, err, fit.ErrDegenerate, "no limit")
+}
+
+func TestNegativeExpectationIsExplained(t *testing.T) {
+	hist := fit.Histogram{Edges: fit.Bins(6, 0, 6), Counts: []float64{20, 9, 3, 0, 0, 0}}
+	var m fit.Model
+	p := m.Vector("p", 2).Start(20, -1)
+	m.Poisson(hist, m.Curve(line), fit.PerBin)
+	_, err := m.Fit(t.Context(), fit.Options{})
+	wantError(t, err, fit.ErrNoMinimum, "negative expectation", "point 5")
+	_, err = m.Sample(t.Context(), mh.Config{})
+	wantError(t, err, mh.ErrDensity, "negative expectation", "point 5")
+	p.Start(20, -10)
+	_, err = m.Fit(t.Context(), fit.Options{})
+	wantError(t, err, fit.ErrNoMinimum, "at the start", "negative expectation", "point 2")
+}
+
+func TestLowerMinimumFoundWhileProfiling(t *testing.T) {
+	var m fit.Model
+	m.Param("x").Start(0)
+	// A ridge lower than 1 parts the first minimum from a deeper one.
+	m.LogLikelihood(m.Func(func(p []float64) float64 {
+		return -(p[0]*p[0] - 6*exp(-pow((p[0]-2)/0.35, 2)) - 0.5*exp(-pow((p[0]-1.3)/0.3, 2))) / 2
+	}))
+	first := fitted(t, &m, fit.Options{})
+	near(t, "first minimum", first.Values()[0], 0, 0.01)
+	_, err := first.Interval(t.Context(), "x", 0.95)
+	lower, ok := errors.AsType[*fit.LowerMinimumError](err)
+	if !ok {
+		t.Fatalf("got %v", err)
+	}
+	near(t, "lower minimum", lower.Result.Values()[0], 1.96, 0.01)
+
+	// With two parameters the lower minimum lies off the axes that Fit itself probes.
+	var two fit.Model
+	two.Vector("x", 2).Start(0, 0)
+	two.LogLikelihood(two.Func(func(p []float64) float64 {
+		return -(p[0]*p[0] + pow(p[1]-pow(p[0], 3)*3, 2) - 5*exp(-(pow(p[0]-1, 2)+pow(p[1]-3, 2))/0.25)) / 2
+	}))
+	near(t, "without profiles", fitted(t, &two, fit.Options{}).Cost, 0, 1e-6)
+	if best := fitted(t, &two, fit.Options{Profile: true}); best.Cost > -3.9 || len(best.Notes) != 1 || best.Params[0].Interval.Lo < 0.5 {
+		t.Errorf("got\n%v", best)
+	}
+}
+
+func TestWrongIntegralsAreCaught(t *testing.T) {
+	events := fit.Events{X: simulatedDecays(1000), Hi: 15}
+	var m fit.Model
+	m.Param("tau").Range(0.1, 20)
+	falling := func(t float64, p []float64) float64 { return exp(-t / p[0]) }
+	m.Unbinned(events, m.Curve(falling).WithIntegral(m.Curve(func(t float64, p []float64) float64 { return -p[0] * p[0] * falling(t, p) })))
+	_, err := m.Fit(t.Context(), fit.Options{})
+	wantError(t, err, fit.ErrModel, "not the curve's antiderivative")
+	_, err = m.Sample(t.Context(), mh.Config{})
+	wantError(t, err, fit.ErrModel, "not the curve's antiderivative")
+
+	var flat fit.Model
+	flat.Param("tau").Range(0.1, 20)
+	events.Hi = inf
+	flat.Unbinned(events, flat.Curve(func(t float64, p []float64) float64 { return falling(t, p) + 0.01 }))
+	_, err = flat.Fit(t.Context(), fit.Options{})
+	wantError(t, err, fit.ErrModel, "infinite range")
+}
+
+func TestMisbehavingFuncs(t *testing.T) {
+	events := fit.Events{X: simulatedDecays(30000), Hi: 15}
+	model := func(f func(float64, []float64) float64) *fit.Model {
+		m := new(fit.Model)
+		m.Vector("p", 3).Start(2, 3e4, 200)
+		m.Extended(events, m.Curve(f))
+		return m
+	}
+	x := []float64{2, 3e4, 200}
+	scribbler := model(func(t float64, p []float64) float64 {
+		defer func() { p[0] = -p[0] }()
+		return decay(t, p)
+	})
+	near(t, "density of a func that writes to p", scribbler.LogProb(x), model(decay).LogProb([]float64{2, 3e4, 200}), 0)
+	near(t, "x", x[0], 2, 0)
+
+	// One event in each chunk fails, so some worker besides the caller's meets one.
+	failing := func(fail func()) *fit.Model {
+		return model(func(t float64, p []float64) float64 {
+			if t == events.X[8000] || t == events.X[16000] || t == events.X[29000] {
+				fail()
+			}
+			return decay(t, p)
+		})
+	}
+	_, err := failing(func() { panic("ouch") }).Fit(t.Context(), fit.Options{Workers: 4})
+	wantError(t, err, fit.ErrFunc, "ouch")
+	_, err = failing(func() { panic("ouch") }).Sample(t.Context(), mh.Config{Workers: 16})
+	wantError(t, err, mh.ErrPanic, "ouch")
+
+	var calls atomic.Int64
+	_, err = model(func(t float64, p []float64) float64 { return decay(t, p) * (1 + 1e-3*math.Sin(float64(calls.Add(1)))) }).Fit(t.Context(), fit.Options{})
+	wantError(t, err, fit.ErrFunc, "shared variables")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err = failing(cancel).Fit(ctx, fit.Options{})
+	wantError(t, err, context.Canceled)
+}
+
+func TestMistakesAreReportedByEveryUse(t *testing.T) {
+	nan := math.NaN()
+	points := func(p fit.Points) func(*fit.Model, *fit.Param) {
+		return func(m *fit.Model, _ *fit.Param) { m.ChiSquare(p, m.Curve(constant)) }
+	}
+	counts := func(edges, counts []float64) func(*fit.Model, *fit.Param) {
+		return func(m *fit.Model, _ *fit.Param) {
+			m.Poisson(fit.Histogram{Edges: edges, Counts: counts}, m.Curve(constant), fit.PerBin)
+		}
+	}
+	events := func(e fit.Events) func(*fit.Model, *fit.Param) {
+		return func(m *fit.Model, _ *fit.Param) { m.Unbinned(e, m.Curve(constant)) }
+	}
+	pair := []float64{1, 2}
+	for kind, cases := range map[error]map[string]func(m *fit.Model, a *fit.Param){
+		fit.ErrData: {
+			"Y[1] is NaN":            points(fit.Points{X: pair, Y: []float64{1, nan}}),
+			"X[0] is +Inf":           points(fit.Points{X: []float64{inf, 1}, Y: pair}),
+			"Y has 6 values":         points(fit.Points{X: pair, Y: someY}),
+			"Sigma[1] is 0":          points(fit.Points{X: pair, Y: pair, Sigma: []float64{1, 0}}),
+			"no points":              points(fit.Points{}),
+			"X and Columns":          points(fit.Points{X: pair, Columns: [][]float64{pair}, Y: pair}),
+			"positive definite":      points(fit.Points{X: pair, Y: pair, Covariance: mat.NewSymDense(2, []float64{1, 2, 2, 1})}),
+			"Covariance is 1 by 1":   points(fit.Points{X: pair, Y: pair, Covariance: mat.NewSymDense(1, nil)}),
+			"Counts[0] is -1":        counts(pair, []float64{-1}),
+			"Counts has 2 values":    counts(pair, pair),
+			"Edges[1] is 1":          counts([]float64{1, 1}, []float64{1}),
+			"0 bin edges":            counts(nil, nil),
+			"X[1] is 2":              events(fit.Events{X: pair, Hi: 1.5}),
+			"set Lo and Hi":          events(fit.Events{X: pair}),
+			"no events":              events(fit.Events{Hi: 1}),
+			"Weights sum to -1":      events(fit.Events{X: pair, Hi: 3, Weights: []float64{1, -2}}),
+			"y[0] is 0.5":            func(m *fit.Model, a *fit.Param) { m.Observe([]float64{0.5}, expr.Poisson(a)) },
+			"its distribution has 2": func(m *fit.Model, a *fit.Param) { m.Observe(someY, expr.Normal(a, pair)) },
+			"more than Total[1]": func(m *fit.Model, _ *fit.Param) {
+				m.Binomial(fit.Trials{X: pair, Passed: pair, Total: []float64{1, 1}}, m.Curve(constant))
+			},
+		},
+		fit.ErrModel: {
+			"declared twice":           func(m *fit.Model, _ *fit.Param) { m.Param("a") },
+			"length 0":                 func(m *fit.Model, _ *fit.Param) { m.Vector("v", 0) },
+			"is empty":                 func(_ *fit.Model, a *fit.Param) { a.Range(1, 1) },
+			"start [2] lies outside":   func(_ *fit.Model, a *fit.Param) { a.Start(2).Range(0, 1) },
+			"value [2] lies outside":   func(_ *fit.Model, a *fit.Param) { a.Fix(2).Range(0, 1) },
+			"2 values for 1":           func(_ *fit.Model, a *fit.Param) { a.Start(1, 2) },
+			"positive sigma":           func(_ *fit.Model, a *fit.Param) { a.Constrain(1, 0) },
+			"both Constrain and Prior": func(_ *fit.Model, a *fit.Param) { a.Constrain(1, 1).Prior(distuv.UnitNormal) },
+			"not a valid distribution": func(_ *fit.Model, a *fit.Param) { a.Prior(distuv.Normal{Mu: 1}) },
+			"set all its fields":       func(_ *fit.Model, a *fit.Param) { a.Prior(distuv.Gamma{Alpha: 1}) },
+			"is discrete":              func(_ *fit.Model, a *fit.Param) { a.Prior(distuv.Poisson{Lambda: 1}) },
+			"not int":                  func(_ *fit.Model, a *fit.Param) { a.Prior(3) },
+			"outside its range":        func(_ *fit.Model, a *fit.Param) { a.Range(-2, -1).Prior(expr.Exponential(1)) },
+			"depends on a itself":      func(_ *fit.Model, a *fit.Param) { a.Prior(expr.Normal(a, 1)) },
+			"Dirichlet":                func(m *fit.Model, _ *fit.Param) { m.Simplex("w", 2).Prior(distuv.UnitNormal) },
+			"increasing order":         func(m *fit.Model, _ *fit.Param) { m.Ordered("v", 2).Start(2, 1) },
+			"nil func":                 func(m *fit.Model, _ *fit.Param) { m.ChiSquare(some, m.Curve(nil)) },
+			"curve was not declared":   func(m *fit.Model, _ *fit.Param) { m.ChiSquare(some, nil) },
+			"list was not declared":    func(m *fit.Model, _ *fit.Param) { m.Curve(line, new(fit.Model).Param("b")) },
+			"with Surface":             points(fit.Points{Columns: [][]float64{pair, pair}, Y: pair}),
+			"LogLikelihood":            func(m *fit.Model, a *fit.Param) { m.LogLikelihood(a.Mul(pair).Add(someX)) },
+			"Formula":                  func(m *fit.Model, _ *fit.Param) { m.Formula(func(x expr.Expr) expr.Expr { return x.Add(pair) }) },
+		},
+	} {
+		for words, mistake := range cases {
+			t.Run(words, func(t *testing.T) {
+				var m fit.Model
+				mistake(&m, m.Param("a"))
+				_, fitErr := m.Fit(t.Context(), fit.Options{})
+				_, sampleErr := m.Sample(t.Context(), mh.Config{})
+				_, directErr := mh.Sample(t.Context(), &m, mh.Config{})
+				for _, err := range []error{m.Err(), fitErr, sampleErr, directErr} {
+					wantError(t, err, kind, words)
+				}
+				if got := m.LogProb([]float64{1}); !math.IsNaN(got) {
+					t.Errorf("LogProb = %v", got)
+				}
+			})
+		}
+	}
+}
+
+func TestRefusedRequests(t *testing.T) {
+	var m fit.Model
+	m.Vector("p", 7)
+	m.ChiSquare(some, m.Curve(line))
+	_, err := m.Fit(t.Context(), fit.Options{})
+	wantError(t, err, fit.ErrData, "7 unknowns", "6 points")
+
+	var own fit.Model
+	own.LogLikelihood(expr.Square(own.Param("x")).Neg())
+	_, err = own.Fit(t.Context(), fit.Options{Errors: fit.GaussNewton})
+	wantError(t, err, fit.ErrModel, "Gauss-Newton")
+	best := fitted(t, &own, fit.Options{})
+	_, err = best.Interval(t.Context(), "y", 0.9)
+	wantError(t, err, fit.ErrModel, `"y"`)
+	_, err = best.Interval(t.Context(), "x", 95)
+	wantError(t, err, fit.ErrModel, "95")
+	_, err = best.Toy(newRand(1))
+	wantError(t, err, fit.ErrModel, "Observe")
+
+	var weighted fit.Model
+	weighted.Param("rate").Positive()
+	weighted.Extended(fit.Events{X: someX, Hi: 7, Weights: someY}, weighted.Curve(constant))
+	_, err = weighted.Sample(t.Context(), mh.Config{})
+	wantError(t, err, fit.ErrModel, "weighted")
+}
