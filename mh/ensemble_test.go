@@ -16,7 +16,7 @@ func TestEnsembleMovesAreWithinMonteCarloError(t *testing.T) {
 		for _, law := range zoo.Plain() {
 			refs := law.Reference(100_000, rand.New(rand.NewPCG(1, 2)))
 			for seed := range uint64(3) {
-				scores.AddAll(converged(t, law.Target(false), mh.Config{Method: method, Seed: seed}).Draws, refs)
+				scores.AddAll(mustSample(t, law.Target(false), mh.Config{Method: method, Seed: seed}).Draws, refs)
 			}
 		}
 		if err := scores.Err(); err != nil {
@@ -28,7 +28,7 @@ func TestEnsembleMovesAreWithinMonteCarloError(t *testing.T) {
 func TestEnsembleHasAChainForEachWalker(t *testing.T) {
 	law := zoo.Declared(zoo.Gamma(3), zoo.Normal)
 	target := mh.With(law.Target(false), mh.Info{DerivedNames: []string{"sum"}, Derive: func(dst, x []float64) { dst[0] = x[0] + x[1] }})
-	d := converged(t, target, mh.Config{Method: mh.Ensemble{Walkers: 5}, Chains: 2, Warmup: mh.NoWarmup, Draws: 30, SkipVerdict: true}).Draws
+	d := mustSample(t, target, mh.Config{Method: mh.Ensemble{Walkers: 5}, Chains: 2, Warmup: mh.NoWarmup, Draws: 30, SkipVerdict: true}).Draws
 	if d.NumChains() != 10 {
 		t.Fatalf("%d chains", d.NumChains())
 	}

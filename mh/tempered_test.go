@@ -32,15 +32,6 @@ func shareNear(d *diag.Draws, centre []float64) (share float64) {
 	return share
 }
 
-func converged(t *testing.T, target mh.Target, cfg mh.Config) *mh.Result {
-	t.Helper()
-	res, err := mh.Sample(t.Context(), target, cfg)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return res
-}
-
 func TestTemperedWeighsThreeModes(t *testing.T) {
 	layouts := map[string][3][2]float64{"row": {{-30, 0}, {0, 0}, {30, 0}}, "triangle": {{-15, 0}, {15, 0}, {0, 26}}}
 	for name, layout := range layouts {
@@ -55,7 +46,7 @@ func TestTemperedWeighsThreeModes(t *testing.T) {
 					if prior {
 						target = mh.Posterior(flatCube(dim, 60), target)
 					}
-					res := converged(t, target, mh.Config{Method: mh.Tempered{}, Init: centres[:1]})
+					res := mustSample(t, target, mh.Config{Method: mh.Tempered{}, Init: centres[:1]})
 					if len(res.Tempering.Modes) != 3 {
 						t.Fatalf("want three modes:\n%v", res.Tempering)
 					}
@@ -86,7 +77,7 @@ func TestSwapsAloneWeighModes(t *testing.T) {
 			target = mh.Posterior(flatCube(1, 20), target)
 		}
 		method := mh.Tempered{Method: mh.Metropolis{Proposal: mh.Box(1.5)}}
-		scores.AddAll(converged(t, target, mh.Config{Method: method, Init: [][]float64{{-6}}, MinESS: 400, Seed: seed}).Draws, refs)
+		scores.AddAll(mustSample(t, target, mh.Config{Method: method, Init: [][]float64{{-6}}, MinESS: 400, Seed: seed}).Draws, refs)
 	}
 	if err := scores.Err(); err != nil {
 		t.Error(err)
@@ -118,7 +109,7 @@ func TestTemperedKeepsToALattice(t *testing.T) {
 		}
 		mass, mean = mass+math.Exp(energy(sum)), mean+sum*math.Exp(energy(sum))
 	}
-	res := converged(t, target, mh.Config{
+	res := mustSample(t, target, mh.Config{
 		Method: mh.Tempered{Method: mh.Metropolis{Proposal: flip}}, Init: [][]float64{slices.Repeat([]float64{-1}, n)}, MinESS: 400,
 	})
 	if got, want := res.Draws.Mean(n), mean/mass; math.Abs(got-want) > zoo.MaxZ*res.Draws.MCSE(n) {
@@ -132,7 +123,7 @@ func TestTemperedKeepsToALattice(t *testing.T) {
 func TestTemperedHeavyTailsNeedNoPrior(t *testing.T) {
 	law := zoo.Product(zoo.StudentT(1))
 	var scores zoo.Scores
-	scores.AddAll(converged(t, law.Target(false), mh.Config{Method: mh.Tempered{}}).Draws, law.Reference(100_000, rand.New(rand.NewPCG(1, 2))))
+	scores.AddAll(mustSample(t, law.Target(false), mh.Config{Method: mh.Tempered{}}).Draws, law.Reference(100_000, rand.New(rand.NewPCG(1, 2))))
 	if scores.Worst > zoo.MaxZ {
 		t.Error(scores.Where)
 	}
@@ -174,7 +165,7 @@ func TestTemperedUsesSpareCoresForTheSameDraws(t *testing.T) {
 	run := func(workers int) *mh.Result {
 		calls.Store(0)
 		most.Store(0)
-		res := converged(t, mh.Posterior(flatCube(1, 100), slow), mh.Config{
+		res := mustSample(t, mh.Posterior(flatCube(1, 100), slow), mh.Config{
 			Method: mh.Tempered{Rungs: 8}, Chains: 1, Workers: workers, Warmup: 30, Draws: 40, SkipVerdict: true,
 		})
 		if int(calls.Load()) != res.Evaluations {
@@ -196,7 +187,7 @@ func TestLaddersAndEnsemblesStepWithoutAllocating(t *testing.T) {
 	for _, method := range []mh.Method{mh.Tempered{}, mh.Tempered{Method: mh.NUTS{}}, mh.Tempered{Anytime: true}, mh.Ensemble{}} {
 		allocs := func(thin int) float64 {
 			return testing.AllocsPerRun(1, func() {
-				converged(t, mh.Posterior(flatCube(2, 30), law.Target(true)),
+				mustSample(t, mh.Posterior(flatCube(2, 30), law.Target(true)),
 					mh.Config{Method: method, Chains: 1, Warmup: 60, Draws: 10, Thin: thin, SkipVerdict: true})
 			})
 		}
