@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/internal/vec"
 	"github.com/ergodic/ergodic/mh/internal/climb"
 )
@@ -73,5 +74,26 @@ func checkWidening(free *freeView, before, after []float64) {
 	dir[widest] = after[widest]
 	if err := escapeError(free, u, free.position(u), dir, after); err != nil {
 		abort(err)
+	}
+}
+
+// checkWanderers aborts if a parameter on which the chains disagree has no end.
+// Without a climb, that is the first sign of it. The probes go far from where a
+// user's proposal would, so a Target that fails there is no finding.
+func checkWanderers(w *walker, problems []diag.Problem) {
+	free, u := newFreeView(w), make([]float64, w.space.Free())
+	height := free.position(u)
+	for _, p := range problems[:min(len(problems), 4)] {
+		for i := range u {
+			if p.RHat < 1.1 || w.space.FreeName(i) != p.Param {
+				continue
+			}
+			dir, ones := make([]float64, len(u)), slices.Repeat([]float64{1}, len(u))
+			dir[i] = 1
+			var err, ignored error
+			if guard(&ignored, func() { err = escapeError(free, u, height, dir, ones) }); err != nil {
+				abort(err)
+			}
+		}
 	}
 }

@@ -15,8 +15,9 @@ import (
 // A jumpAdapter tunes the jumpKernels. Within a window each chain adjusts its
 // step lengths; between windows the fit and the shares of the moves are renewed.
 type jumpAdapter struct {
-	kernels []*jumpKernel
-	trace   *trace
+	kernels     []*jumpKernel
+	trace       *trace
+	conditional bool
 	jumpLessons
 }
 
@@ -45,7 +46,7 @@ type moveScores struct {
 
 func newJumpAdapter(s setup) *jumpAdapter {
 	dim := s.walkers[0].space.Free()
-	a := &jumpAdapter{trace: newTrace(len(s.walkers), dim, min(max(512, 20*dim), 2000))}
+	a := &jumpAdapter{conditional: s.conditional, trace: newTrace(len(s.walkers), dim, min(max(512, 20*dim), 2000))}
 	a.Scores = make([]moveScores, len(s.walkers))
 	a.Length = max(40, (200+24*dim)/len(s.walkers))
 	for _, w := range s.walkers {
@@ -160,7 +161,9 @@ func (a *jumpAdapter) pool() tuning {
 		a.Length *= 4
 		return tuning{ready: true, tau: tau}
 	}
-	a.measureStickiness()
+	if !a.conditional {
+		a.measureStickiness()
+	}
 	poor := a.JumpRate < 0.45 || a.Stickiness > 4
 	split := a.refit(poor && a.Windows > 1 && (ess > 60 || a.Windows > 3), ess > 150)
 	a.trace.reset()
@@ -177,7 +180,7 @@ func (a *jumpAdapter) pool() tuning {
 		a.Lured++
 	}
 	ready := !split && ess >= need
-	a.Luring = a.JumpRate > 0.1 && (a.Luring || a.Windows > 1 && (poor || a.Stickiness > 3))
+	a.Luring = !a.conditional && a.JumpRate > 0.1 && (a.Luring || a.Windows > 1 && (poor || a.Stickiness > 3))
 	if ready && a.Luring && a.Lured >= 2 {
 		a.Luring, a.Last, a.Length = false, true, max(a.Length/4, 20)
 	}
@@ -187,7 +190,7 @@ func (a *jumpAdapter) pool() tuning {
 // refit renews the tuning from the window, and tells whether it split
 // components. A failure to split counts only if the window was telling.
 func (a *jumpAdapter) refit(maySplit, telling bool) (split bool) {
-	t, points := a.poolSteps(), a.points()
+	t, points := a.poolSteps(), a.trace.points()
 	old, oldWidths := t.Fit, a.Widths
 	t.Fit = t.Fit.Refit(points)
 	if maySplit && a.SplitFailures < 2 && len(t.Axis) <= maxSplitDim {
@@ -274,24 +277,6 @@ func (a *jumpAdapter) measureStickiness() {
 	}
 }
 
-// points returns the window's draws, with repeats merged.
-func (a *jumpAdapter) points() []tmix.Point {
-	from, to := a.trace.settled()
-	dim, perChain := a.trace.dim, max(2, tmix.Groups/len(a.kernels))
-	points := make([]tmix.Point, 0, len(a.kernels)*(to-from))
-	for k := range a.trace.paths {
-		for i := from; i < to; i++ {
-			p := tmix.Point{U: a.trace.paths[k].row(i)[1:][:dim], Weight: 1, Group: (k*perChain + (i-from)*perChain/(to-from)) % tmix.Groups}
-			if n := len(points); n > 0 && points[n-1].Group == p.Group && slices.Equal(points[n-1].U, p.U) {
-				points[n-1].Weight++
-			} else {
-				points = append(points, p)
-			}
-		}
-	}
-	return points
-}
-
 // shares favours the moves that gain the most distance, and gives each at
 // least floor. Jumps stick where the fit is poor, which their mean distance
 // hides, so the more of them are rejected the more go to the other moves.
@@ -304,6 +289,9 @@ func (a *jumpAdapter) shares(floor float64) (share [numMoves]float64) {
 		share[nudgeMove] = 0
 	}
 	jumps := min(share[jumpMove]/vec.Sum(share[:]), 0.3+a.JumpRate)
+	if a.conditional { // where stickiness cannot be measured
+		jumps = min(jumps, a.JumpRate*1.2)
+	}
 	share[jumpMove] = 0
 	vec.Scale(share[:], (1-jumps)/vec.Sum(share[:]), share[:])
 	share[jumpMove] = jumps
@@ -347,7 +335,7 @@ func (a *jumpAdapter) review(r *Result, minESS float64) []objection {
 	// has not been there looks well mixed, so it must go on until even the
 	// stickiest draws have come and gone often.
 	weights, need := statDraws(r.Draws, logWeightStat), min(minESS/2, 500)
-	if weights == nil || k.Share[jumpMove] < 0.1 {
+	if weights == nil || a.conditional || k.Share[jumpMove] < 0.1 {
 		return nil
 	}
 	if ess := weights.QuantileESS(0, 0.99); !(ess >= need) {

@@ -28,6 +28,8 @@ type plan struct {
 	climb     bool     // find the modes, and start the chains around them
 	gradient  bool     // gradients will be used, so check them
 	scatter   Proposal // if not nil, spread the chains from one point with its steps
+	slow      int      // the free coordinates, from the first, that are dear to change
+	effort    int      // if not 0, the factor on the default MaxEvaluations: most are cheap
 	keepEvery bool     // do not thin unless asked
 }
 
@@ -36,7 +38,11 @@ type plan struct {
 type setup struct {
 	walkers []*walker
 	modes   []climb.Peak // in free coordinates, heaviest first; nil without a climb
-	workers int          // Config.Workers
+
+	// conditional says that other parameters move between the steps, so that
+	// the log densities of different steps cannot be compared.
+	conditional bool
+	workers     int // Config.Workers
 }
 
 // A kernel makes one step of one chain, and leaves its density invariant.

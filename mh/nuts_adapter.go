@@ -27,6 +27,7 @@ type nutsLessons struct {
 
 type nutsChain struct {
 	Steps    int       // since the step size was last uncertain
+	Miss     float64   // by how much the last few steps' acceptance was above its goal
 	Gradient []float64 // at the chain's point, not whitened
 	_        cacheline.Pad
 }
@@ -77,6 +78,7 @@ func (a *nutsAdapter) tune(chain int) {
 	miss := k.last.Acceptance/float64(k.last.Steps) - a.method.acceptance()
 	k.stepSize = min(k.stepSize*math.Exp(miss*2.2/float64(2+c.Steps)), math.Pi)
 	c.Steps++
+	c.Miss += (miss - c.Miss) / 6
 	k.plainGradient(c.Gradient)
 	a.trace.add(chain, k.here.Value, k.here.U, c.Gradient)
 }
@@ -137,6 +139,16 @@ func (a *nutsAdapter) pool() tuning {
 		if ratio := stiffness[k] / after; 1e-30 < ratio && ratio < 1e30 {
 			shift += math.Log(ratio) / float64(len(a.kernels))
 		}
+	}
+	// Steps that are far too short grow slowly within a window. Their rejection
+	// rate goes as the square of their length.
+	spare := 0.0
+	for k := range a.Chains {
+		spare += a.Chains[k].Miss / (1 - a.method.acceptance()) / float64(len(a.Chains))
+		a.Chains[k].Miss = 0
+	}
+	if spare > 0.5 {
+		shift -= math.Log(1-spare) / 2
 	}
 	a.setStepSize(a.meanStepSize() * math.Exp(shift))
 	change := 0.0

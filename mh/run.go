@@ -89,13 +89,15 @@ type run struct {
 // schedule is where a run stands.
 type schedule struct {
 	Phase       Phase
-	Until       int     // the step count at which the round ends
-	WarmupSteps int     // per chain
-	WarmupCalls int     // likewise
-	Tau         float64 // steps per effective draw in warm-up
-	Stride      int     // steps per kept draw
-	Goal        int     // draws per chain at the next verdict
-	Stopped     string  // why a run gave up
+	Until       int      // the step count at which the round ends
+	WarmupSteps int      // per chain
+	WarmupCalls int      // likewise
+	Tau         float64  // steps per effective draw in warm-up
+	Stride      int      // steps per kept draw
+	Goal        int      // draws per chain at the next verdict
+	Suspects    []string // the quantities that were furthest from passing it
+	TailChecks  int      // times that the run passed and was prolonged for its tails
+	Stopped     string   // why a run gave up
 }
 
 func (r *run) prepare(t Target, cfg Config) {
@@ -103,6 +105,9 @@ func (r *run) prepare(t Target, cfg Config) {
 	r.settings = must(cfg.resolve(r.model))
 	r.checkMemory(len(r.model.params) + 1)
 	r.makeChains()
+	if r.MaxEvaluations == 0 {
+		r.budget *= max(1, r.survey.plan.effort)
+	}
 	resumed := r.Checkpoint != "" && r.resume()
 	if r.recalled != nil {
 		return

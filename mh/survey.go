@@ -1,9 +1,6 @@
 package mh
 
 import (
-	"cmp"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/ergodic/ergodic/mh/internal/archive"
@@ -68,7 +65,7 @@ func newSurvey(p plan, init [][]float64, chains []*chain) *survey {
 	for _, c := range chains {
 		sc := &scout{free: newFreeView(c.walker), eval: c.eval}
 		if p.climb {
-			sc.climber = climb.New(sc.free, c.space.Free())
+			sc.climber = climb.New(sc.free, c.space.Free(), p.slow)
 		}
 		s.scouts = append(s.scouts, sc)
 	}
@@ -243,87 +240,4 @@ func (s *survey) shareStarts() {
 			s.scatter(sc)
 		}
 	}
-}
-
-// merge adds the peaks that a valley parts from every known mode.
-func (s *survey) merge(peaks []climb.Peak) {
-	rank := func(p *climb.Peak) float64 {
-		if p.Summit {
-			return p.LogMass() + 3 + float64(len(p.At))
-		}
-		return p.LogMass()
-	}
-	peaks = append(s.Modes, peaks...)
-	slices.SortStableFunc(peaks, func(a, b climb.Peak) int { return cmp.Compare(rank(&b), rank(&a)) })
-	s.Modes = nil
-	for _, p := range peaks {
-		if slices.ContainsFunc(s.Modes, func(m climb.Peak) bool { return climb.Joined(s.scouts[0].free, &m, &p) }) {
-			continue
-		}
-		if len(s.Modes) < maxModes {
-			s.Modes = append(s.Modes, p)
-		} else if p.LogMass() > s.Modes[0].LogMass()-7 {
-			s.Overflow = true
-		}
-	}
-}
-
-// weigh leaves out the modes without weight, and aborts if one that matters has no end.
-func (s *survey) weigh() {
-	if len(s.Modes) == 0 {
-		return
-	}
-	top := slices.MaxFunc(s.Modes, func(a, b climb.Peak) int { return cmp.Compare(a.Height, b.Height) }).Height
-	dim := float64(len(s.Modes[0].At))
-	s.Modes = slices.DeleteFunc(s.Modes, func(m climb.Peak) bool {
-		err := s.endless(&m)
-		if err != nil && m.Height >= top+negligible-dim {
-			abort(err)
-		} else if err != nil {
-			s.Endless++
-		}
-		return err != nil
-	})
-	slices.SortStableFunc(s.Modes, func(a, b climb.Peak) int { return cmp.Compare(b.LogMass(), a.LogMass()) })
-	heaviest, all := s.Modes[0], len(s.Modes)
-	s.Modes = slices.DeleteFunc(s.Modes, func(m climb.Peak) bool {
-		margin := 0.0
-		if !m.Summit || !heaviest.Summit {
-			margin = dim // their weights are rough
-		}
-		return m.LogMass() < heaviest.LogMass()+negligible-margin-1e-12*math.Abs(heaviest.Height)
-	})
-	s.Slight = all - len(s.Modes)
-}
-
-func (s *survey) endless(m *climb.Peak) error {
-	free := s.scouts[0].free
-	widths := m.Axes.T().RowNorms()
-	if err := stretchError(free.w, widths, s.scouts[0].climber.Widths(m)); err != nil {
-		return err
-	}
-	for i := range m.At {
-		if err := escapeError(free, m.At, m.Height, m.Axes.Row(i), widths); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// review adds what the survey found to a result.
-func (s *survey) review(r *Result) (objections []objection) {
-	if len(s.Modes) > 1 {
-		r.Notes = append(r.Notes, fmt.Sprintf("the chains were spread over %d separate maxima", len(s.Modes)))
-	}
-	if s.Slight > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("local maxima left out for a weight below %.0e: %d", math.Exp(negligible), s.Slight))
-	}
-	if s.Endless > 0 {
-		r.Notes = append(r.Notes, "far below its maximum the density has a plateau without end, which was left out; bounds or priors would close it")
-	}
-	if s.Overflow && r.Tempering == nil {
-		objections = append(objections, objection{final: true, text: fmt.Sprintf(
-			"the density has more than %d modes, too many to weigh one by one; use Tempered, or remove the symmetry that repeats them", maxModes)})
-	}
-	return objections
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/internal/cacheline"
 	"github.com/ergodic/ergodic/mh/internal/archive"
+	"github.com/ergodic/ergodic/mh/internal/tmix"
 )
 
 // A trace holds the chains' paths through one window of warm-up, thinned evenly
@@ -160,4 +161,22 @@ func (t *trace) spread() []float64 {
 		sd[j] = math.Sqrt(max(sd[j]/n-sum[j]/n*sum[j]/n, 0))
 	}
 	return sd
+}
+
+// points returns the window's draws, with repeats merged.
+func (t *trace) points() []tmix.Point {
+	from, to := t.settled()
+	dim, perChain := t.dim, max(2, tmix.Groups/len(t.paths))
+	points := make([]tmix.Point, 0, len(t.paths)*(to-from))
+	for k := range t.paths {
+		for i := from; i < to; i++ {
+			p := tmix.Point{U: t.paths[k].row(i)[1:][:dim], Weight: 1, Group: (k*perChain + (i-from)*perChain/(to-from)) % tmix.Groups}
+			if n := len(points); n > 0 && points[n-1].Group == p.Group && slices.Equal(points[n-1].U, p.U) {
+				points[n-1].Weight++
+			} else {
+				points = append(points, p)
+			}
+		}
+	}
+	return points
 }

@@ -18,6 +18,7 @@ type judgment struct {
 	made       bool
 	verdict    diag.Verdict
 	objections []objection
+	tails      float64 // see tailShortfall
 }
 
 func (j *judgment) passed() bool { return j.verdict.OK() && len(j.objections) == 0 }
@@ -55,15 +56,51 @@ func (r *run) affordableSteps() float64 {
 // decide ends the run or sets its next goal. spent tells that the evaluations
 // are used up.
 func (r *run) decide(spent bool) {
-	r.Phase = Finished
-	short := slices.ContainsFunc(r.chains, func(c *chain) bool { return c.Kept < r.Draws })
-	if !r.SkipVerdict {
-		r.judge()
+	if r.SkipVerdict {
+		r.conclude(spent)
+		return
 	}
+	// While the quantities that failed last time still do, the rest can wait.
+	if len(r.Suspects) > 0 && len(r.model.params) > 2*len(r.Suspects) && r.Goal*r.Chains*len(r.model.params) > 500_000 {
+		if r.judge(r.Suspects); !r.judgment.verdict.OK() {
+			if r.conclude(spent); r.Phase == Sampling {
+				return
+			}
+		}
+	}
+	r.judge(r.Judge)
+	problems := r.judgment.verdict.Problems
+	r.Suspects = slowestOf(problems)
+	if r.conclude(spent); r.Phase == Finished && !r.survey.plan.climb {
+		checkWanderers(r.chains[0].walker, problems)
+	}
+}
+
+// slowestOf names the few parameters with the smallest effective sample size.
+func slowestOf(problems []diag.Problem) (names []string) {
+	bySize := func(a, b diag.Problem) int { return cmp.Compare(a.BulkESS, b.BulkESS) }
+	for _, p := range slices.SortedStableFunc(slices.Values(problems), bySize) {
+		if p.Param != "" && len(names) < 4 && !slices.Contains(names, p.Param) {
+			names = append(names, p.Param)
+		}
+	}
+	return names
+}
+
+// conclude acts on the latest judgment.
+func (r *run) conclude(spent bool) {
+	r.Phase, r.Stopped = Finished, ""
+	short := slices.ContainsFunc(r.chains, func(c *chain) bool { return c.Kept < r.Draws })
 	j, steps := &r.judgment, float64(r.Until)
 	growth := r.shortfall()
 	switch {
-	case !short && (r.Draws > 0 || j.passed()):
+	case !short && r.Draws > 0:
+	case !short && j.passed():
+		if r.TailChecks < maxTailChecks && j.tails > 1 && 2*j.tails*steps < r.affordableSteps() && 2*j.tails*float64(r.Goal) < float64(r.maxDraws(len(r.chains[0].row))) {
+			r.Phase = Sampling
+			r.TailChecks++
+			r.setGoal(float64(r.Goal) * j.tails)
+		}
 	case spent || r.Until >= r.allowance():
 		r.Stopped = "the run has used up its MaxEvaluations"
 	case slices.ContainsFunc(j.objections, func(o objection) bool { return o.final }):
@@ -90,7 +127,8 @@ func (r *run) shortfall() float64 {
 	return growth
 }
 
-func (r *run) judge() {
+// judge sets the judgment from the named quantities, or from all.
+func (r *run) judge(names []string) {
 	res := r.result()
 	j := judgment{made: true}
 	defer func() { r.judgment = j }()
@@ -99,8 +137,8 @@ func (r *run) judge() {
 		return
 	}
 	judged := res.Draws
-	if r.Judge != nil {
-		judged = must(judged.Select(r.Judge...))
+	if names != nil {
+		judged = must(judged.Select(names...))
 	}
 	j.verdict = judged.Verdict(diag.Thresholds{MaxRHat: r.MaxRHat, MinESS: r.MinESS, MinTailESS: r.MinTailESS})
 	for _, name := range j.verdict.Constant {
@@ -110,6 +148,12 @@ func (r *run) judge() {
 		}
 	}
 	j.objections = slices.Concat(j.objections, r.adapter.review(res, r.MinESS), r.survey.review(res))
+	if j.passed() && r.Judge == nil {
+		j.objections = r.survey.unvisited(res.Draws)
+	}
+	if j.passed() && r.Draws == 0 && r.TailChecks < maxTailChecks {
+		j.tails = tailShortfall(judged, r.MinESS)
+	}
 }
 
 // failure returns the ErrNotConverged of a finished run, if it has one.

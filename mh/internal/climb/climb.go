@@ -49,6 +49,7 @@ func (p *Peak) copyFrom(q *Peak) {
 type Climber struct {
 	progress
 	objective         Objective
+	slow              int
 	trial, dir, slope []float64
 }
 
@@ -68,9 +69,10 @@ type progress struct {
 	Polishes  int
 }
 
-// New returns a Climber for o in dim dimensions.
-func New(o Objective, dim int) *Climber {
-	return &Climber{objective: o, trial: cacheline.Floats(dim), dir: cacheline.Floats(dim), slope: cacheline.Floats(dim)}
+// New returns a Climber for o in dim dimensions. The first slow coordinates
+// are dear to change, so most soundings leave them alone.
+func New(o Objective, dim, slow int) *Climber {
+	return &Climber{objective: o, slow: slow, trial: cacheline.Floats(dim), dir: cacheline.Floats(dim), slope: cacheline.Floats(dim)}
 }
 
 // Persist saves or restores a climb.
@@ -154,6 +156,7 @@ func (c *Climber) measure(sounded bool) {
 	here := &c.Here
 	if sounded {
 		c.Walled = false
+		c.spareSlow()
 		for i := range c.slope {
 			s := c.sound(here, here.Axes.Row(i), 0.1)
 			c.rescale(i, s.width)
@@ -164,6 +167,29 @@ func (c *Climber) measure(sounded bool) {
 	if c.objective.HasGradient() && !c.Walled {
 		c.objective.Gradient(c.dir, here.At)
 		vec.MatVec(c.slope, here.Axes.Data, c.dir)
+	}
+}
+
+// spareSlow rotates the axes, which changes neither the covariance nor the
+// search, until only the first few move the slow coordinates.
+func (c *Climber) spareSlow() {
+	axes := c.Here.Axes
+	for j := range c.slow {
+		for i := j + 1; i < axes.N; i++ {
+			if axes.Row(i)[j] == 0 {
+				continue
+			}
+			r := math.Hypot(axes.Row(j)[j], axes.Row(i)[j])
+			cos, sin := axes.Row(j)[j]/r, axes.Row(i)[j]/r
+			rotate := func(a, b *float64) { *a, *b = cos**a+sin**b, cos**b-sin**a }
+			for k := range axes.N {
+				rotate(&axes.Row(j)[k], &axes.Row(i)[k])
+			}
+			axes.Row(i)[j] = 0
+			if rotate(&c.Slope[j], &c.Slope[i]); len(c.Move) > 0 {
+				rotate(&c.Move[j], &c.Move[i])
+			}
+		}
 	}
 }
 

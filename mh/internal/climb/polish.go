@@ -19,6 +19,7 @@ func (c *Climber) Polish(p *Peak) {
 func (c *Climber) polish() (more bool) {
 	if c.Row == 0 && c.Polishes == 0 {
 		c.tryAxes()
+		c.spareSlow()
 		c.Fullest.copyFrom(&c.Here)
 	}
 	if c.Here.Summit && c.Row < len(c.Slope) {
@@ -27,6 +28,7 @@ func (c *Climber) polish() (more bool) {
 		return true
 	}
 	again := c.Here.Summit && c.newton()
+	c.spareSlow()
 	// Widths over one standard deviation suit a sampler better than those at a point.
 	for i := range c.Slope {
 		c.rescale(i, c.sound(&c.Here, c.Here.Axes.Row(i), 1).width)

@@ -138,3 +138,19 @@ func (m Matrix) Eigen() (values []float64, vectors Matrix, ok bool) {
 	ok = lapack64.Syev(lapack.EVCompute, blas64.Symmetric{N: m.N, Stride: m.N, Data: vectors.Data, Uplo: blas.Upper}, values, work, len(work))
 	return values, vectors.T(), ok
 }
+
+// Block returns a copy of the rows and columns from..to-1.
+func (m Matrix) Block(from, to int) Matrix {
+	b := New(to - from)
+	for i := range b.N {
+		copy(b.Row(i), m.Row(from + i)[from:to])
+	}
+	return b
+}
+
+// LeftMul returns the row vector v m.
+func (m Matrix) LeftMul(v []float64) []float64 {
+	p := make([]float64, m.N)
+	vec.MatTVec(p, m.Data, v)
+	return p
+}
