@@ -6,6 +6,9 @@ import "github.com/ergodic/ergodic/mh/internal/archive"
 type automatic struct{}
 
 func (automatic) plan(t targetTraits) (plan, error) {
+	if blocks := setApart(t.model.space, automatic{}); blocks != nil {
+		return blocks.plan(t)
+	}
 	if t.gradient {
 		return NUTS{}.plan(t)
 	}
@@ -13,6 +16,9 @@ func (automatic) plan(t targetTraits) (plan, error) {
 }
 
 func (automatic) newAdapter(s setup) adapter {
+	if blocks := setApart(s.walkers[0].space, automatic{}); blocks != nil {
+		return blocks.newAdapter(s)
+	}
 	switch {
 	case !s.walkers[0].density.hasGradient():
 		return newJumpAdapter(s)

@@ -59,6 +59,9 @@ func (f FastSlow) plan(t targetTraits) (plan, error) {
 	if f.CostRatio != 0 && !(f.CostRatio >= 1 && f.CostRatio < math.Inf(1)) {
 		return plan{}, errorf(ErrConfig, "FastSlow.CostRatio is %v; it must be finite and at least 1, or 0 to have it measured", f.CostRatio)
 	}
+	if err := t.needSmooth("FastSlow"); err != nil {
+		return plan{}, err
+	}
 	p, err := Metropolis{}.plan(t)
 	if err == nil {
 		p.gradient, p.effort = false, 20

@@ -30,7 +30,7 @@ func TestFastSlowIsRightAndSparesTheSlowPart(t *testing.T) {
 		maxCost float64 // slow calls per effective draw
 	}{
 		{zoo.Gaussian(8).Correlated(30, rand.New(rand.NewPCG(1, 1))), false, 4},
-		{zoo.Gaussian(5).Bent(0, 3, 1.5).Bent(1, 4, 1.5), true, 30},
+		{zoo.Gaussian(5).Bent(0, 3, 1), true, 30},
 	} {
 		refs := c.law.Reference(100_000, rand.New(rand.NewPCG(2, 2)))
 		for seed := range uint64(3) {

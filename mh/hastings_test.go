@@ -30,14 +30,14 @@ var scaleBy = mh.ProposalFunc(func(dst, x []float64, rng *rand.Rand) (logRatio f
 	return logRatio
 })
 
-// lopsided is an asymmetric proposal in gonum's form.
-type lopsided struct{ step *distmv.Normal }
+// tilted is an asymmetric proposal in gonum's form.
+type tilted struct{ step *distmv.Normal }
 
-func (d lopsided) ConditionalLogProb(x, y []float64) float64 {
+func (d tilted) ConditionalLogProb(x, y []float64) float64 {
 	return d.step.LogProb([]float64{x[0] - y[0], x[1] - y[1]})
 }
 
-func (d lopsided) ConditionalRand(x, y []float64) []float64 {
+func (d tilted) ConditionalRand(x, y []float64) []float64 {
 	d.step.Rand(x)
 	x[0], x[1] = x[0]+y[0], x[1]+y[1]
 	return x
@@ -56,7 +56,7 @@ func TestProposalsKeepTheLawOnlyWithTheirHastingsTerm(t *testing.T) {
 		}),
 		"samplemv": mh.Gonum(func(src rand.Source) samplemv.MHProposal {
 			step, _ := distmv.NewNormal([]float64{1, -1}, cov, src)
-			return lopsided{step}
+			return tilted{step}
 		}),
 		"mixture": mh.Mixture(mh.Weighted{Weight: 3, Proposal: scaleBy}, mh.Weighted{Weight: 1, Proposal: mh.Box(2)}),
 	}

@@ -295,6 +295,9 @@ func (a *jumpAdapter) shares(floor float64) (share [numMoves]float64) {
 	share[jumpMove] = 0
 	vec.Scale(share[:], (1-jumps)/vec.Sum(share[:]), share[:])
 	share[jumpMove] = jumps
+	if a.Lured > 0 { // only a walk follows a ridge beyond the end of the fit
+		share[walkMove] = max(share[walkMove], 0.35)
+	}
 	for move := range share {
 		share[move] = max(share[move], floor)
 	}

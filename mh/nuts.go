@@ -26,6 +26,9 @@ func (n NUTS) maxDepth() int       { return cmp.Or(n.MaxDepth, 10) }
 func (n NUTS) acceptance() float64 { return cmp.Or(n.Acceptance, 0.8) }
 
 func (n NUTS) plan(t targetTraits) (plan, error) {
+	if err := t.needSmooth("NUTS"); err != nil {
+		return plan{}, err
+	}
 	switch {
 	case !t.gradient:
 		return plan{}, errorf(ErrConfig, "NUTS needs a gradient; use GradFunc or a model of fit/expr, or leave Method nil")

@@ -62,7 +62,7 @@ func newHunter(m *model, prior *model, modes []climb.Peak, quota int) *hunter {
 	h := &hunter{stream: newStream(0, 0), pace: quota/huntSteps + 1}
 	h.eval = m.newEvaluator()
 	h.free = newFreeView(newWalker(h.eval, m.space, h.stream.Rand))
-	h.climber = climb.New(h.free, dim)
+	h.climber = climb.New(h.free, dim, 0)
 	h.u, h.between, h.drawn = cacheline.Floats(dim), cacheline.Floats(dim), cacheline.Floats(dim)
 	if h.Quota = quota; prior != nil {
 		h.prior = drawerOf(prior.newEvaluator())

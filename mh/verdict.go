@@ -142,7 +142,7 @@ func (r *run) judge(names []string) {
 	}
 	j.verdict = judged.Verdict(diag.Thresholds{MaxRHat: r.MaxRHat, MinESS: r.MinESS, MinTailESS: r.MinTailESS})
 	for _, name := range j.verdict.Constant {
-		if slices.Contains(r.model.space.Names(), name) {
+		if r.model.mustMove(name) {
 			j.objections = append(j.objections, objection{text: name + " never moved, so the chains are stuck; try shorter steps, or leave the proposal to the default"})
 			break
 		}
