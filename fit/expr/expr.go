@@ -43,7 +43,7 @@ func Of(x Operand) Expr {
 		}
 		return vector(data)
 	case []Expr:
-		return concat(slices.Clone(x))
+		return concat(x)
 	case interface{ expression() Expr }:
 		if !isNil(x) {
 			return Of(x.expression())
@@ -68,7 +68,7 @@ func Param(slot int) Expr {
 	if slot < 0 {
 		return failf("Param(%d): slots count from 0", slot)
 	}
-	return Expr{&engine.Node{Op: engine.Input, Offset: slot}}
+	return Expr{engine.Parameters(slot, 0)}
 }
 
 // Params returns the vector of parameters x[slot:slot+n].
@@ -76,7 +76,7 @@ func Params(slot, n int) Expr {
 	if slot < 0 || n < 1 {
 		return failf("Params(%d, %d): slots count from 0, and a vector needs an element", slot, n)
 	}
-	return Expr{&engine.Node{Op: engine.Input, Offset: slot, Len: n}}
+	return Expr{engine.Parameters(slot, n)}
 }
 
 // Named returns e with a name for messages.
@@ -128,26 +128,7 @@ func (e Expr) Slots() []int {
 	if e.Err() != nil {
 		return nil
 	}
-	var slots []int
-	for span := range inputs([]*engine.Node{e.node}) {
-		for slot := span[0]; slot < span[1]; slot++ {
-			slots = append(slots, slot)
-		}
-	}
-	slices.Sort(slots)
-	return slices.Compact(slots)
-}
-
-// inputs returns the ranges of slots that the graphs read.
-func inputs(roots []*engine.Node) map[[2]int]bool {
-	spans := map[[2]int]bool{}
-	engine.Walk(roots, func(n *engine.Node, _ []struct{}) (_ struct{}) {
-		if n.Op == engine.Input {
-			spans[[2]int{n.Offset, n.Offset + n.Size()}] = true
-		}
-		return
-	})
-	return spans
+	return e.node.Slots()
 }
 
 // build returns the node n of the given arguments, or the first of their mistakes.

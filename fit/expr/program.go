@@ -50,15 +50,11 @@ func Compile(dim int, outputs ...Operand) (*Program, error) {
 		if err := e.Err(); err != nil {
 			return nil, err
 		}
+		if e.node.Reach > dim {
+			return nil, failf("Compile: %v reads slot %d, but there are only %d parameters", e, e.node.Reach-1, dim).Err()
+		}
 		s.outputs = append(s.outputs, e.node)
 		s.size += e.node.Size()
-	}
-	needed := 0
-	for span := range inputs(s.outputs) {
-		needed = max(needed, span[1])
-	}
-	if needed > dim {
-		return nil, failf("Compile: an output reads slot %d, but there are only %d parameters", needed-1, dim).Err()
 	}
 	return &Program{source: s}, nil
 }

@@ -3,6 +3,8 @@ package expr
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/ergodic/ergodic/internal/cacheline"
 )
 
 // A Sampler draws from a [Dist] for given parameters. It is not safe for
@@ -32,7 +34,7 @@ func (d Dist) Sampler(dim int) (*Sampler, error) {
 
 // Clone returns a Sampler with working memory of its own.
 func (s *Sampler) Clone() *Sampler {
-	return &Sampler{s.dist, s.program.Clone(), make([]float64, s.program.Len()), make([]float64, len(s.dist.args))}
+	return &Sampler{s.dist, s.program.Clone(), cacheline.Floats(s.program.Len()), cacheline.Floats(len(s.dist.args))}
 }
 
 // Draw fills dst with independent draws for the parameters x, or with NaN where

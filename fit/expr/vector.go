@@ -56,16 +56,24 @@ func concat(parts []Expr) Expr {
 	if len(parts) == 0 {
 		return failf("a vector needs at least one element")
 	}
-	offsets, n := make([]int, len(parts)), 0
+	nodes := make([]*engine.Node, len(parts))
 	for k, part := range parts {
-		offsets[k] = n
-		n += max(part.Len(), 1)
+		if part.Err() != nil {
+			return Of(part)
+		}
+		nodes[k] = part.node
 	}
-	return build(engine.Node{Op: engine.Assemble, Len: n, Aux: &engine.Aux{Index: offsets}}, parts...)
+	return Expr{engine.Concat(nodes)}
 }
 
 // Sum returns the sum of the elements of x.
-func Sum(x Operand) Expr { return build(engine.Node{Op: engine.Sum}, Of(x)) }
+func Sum(x Operand) Expr {
+	e := Of(x)
+	if e.Len() == 0 {
+		return e
+	}
+	return build(engine.Node{Op: engine.Sum}, e)
+}
 
 // Dot returns the sum of the products of the elements of x and y.
 func Dot(x, y Operand) Expr { return Sum(each("Dot", engine.Node{Op: engine.Mul}, x, y)) }

@@ -128,7 +128,7 @@ func features(data []float64) [3]uint64 {
 }
 
 // lower copies recorded graphs into the builder.
-func (b *builder) lower(roots ...*Node) []*Node { return Walk(roots, b.rebuild) }
+func (b *builder) lower(roots ...*Node) []*Node { return walk(roots, &vectoriser{}, b.rebuild) }
 
 // rebuild returns the simplified form of n with other arguments.
 func (b *builder) rebuild(n *Node, args []*Node) *Node {
@@ -139,6 +139,8 @@ func (b *builder) rebuild(n *Node, args []*Node) *Node {
 		return b.slice(b.input, n.Offset, n.Len)
 	case Slice:
 		return b.slice(args[0], n.Offset, n.Len)
+	case fill:
+		return b.spread(args[0], n.Len)
 	case Sum:
 		return b.total(args[0])
 	case Gather, MatVec:

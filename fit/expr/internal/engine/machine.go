@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/ergodic/ergodic/internal/vec"
+import (
+	"github.com/ergodic/ergodic/internal/cacheline"
+	"github.com/ergodic/ergodic/internal/vec"
+)
 
 // Code is an immutable list of instructions, with the layout of their memory.
 // The input lies at the start of that memory.
@@ -90,8 +93,8 @@ type Machine struct {
 
 // NewMachine returns a Machine for c.
 func NewMachine(c *Code) *Machine {
-	// Whole cache lines keep the vectors aligned and other cores' writes away.
-	m := &Machine{c, make([]float64, c.size+-c.size&(lineLen-1)), make([][]float64, len(c.views))}
+	// Loops write to the views: eight of them fill whole cache lines.
+	m := &Machine{c, cacheline.Floats(c.size), make([][]float64, len(c.views), (len(c.views)+7)&^7)}
 	for _, n := range c.numbers {
 		m.memory[n.offset] = n.value
 	}

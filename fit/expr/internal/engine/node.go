@@ -20,6 +20,11 @@ type Node struct {
 	Aux    *Aux
 	Label  *Label
 
+	// Of a recorded node.
+	Reach int    // the number of slots up to the last that it reads
+	terms int32  // the length of the chain of scalar additions that ends here
+	shape uint32 // a hash of the operations of its top few levels
+
 	// impl computes the node's value in its stead. Op and Args still define
 	// the derivative.
 	impl *Node
@@ -64,30 +69,80 @@ func Vector(data []float64) *Node { return &Node{Op: Const, Len: len(data), Aux:
 func New(n Node, args ...*Node) *Node {
 	n.setArgs(args...)
 	if !allConst(args) {
+		n.summarise()
 		return &n
 	}
 	if ops[n.Op].composite {
-		return newBuilder(0).lower(&n)[0]
+		return constantOf(newBuilder(0).lower(&n)[0])
 	}
 	n = fold(&n, args)
 	return &n
+}
+
+// constantOf returns a copy of a Const that does not keep its builder alive.
+func constantOf(n *Node) *Node { return &Node{Op: Const, Len: n.Len, Value: n.Value, Aux: n.Aux} }
+
+// summarise fills in what a recorded node knows about the graph below it.
+func (n *Node) summarise() {
+	for _, a := range n.Args {
+		n.Reach, n.shape = max(n.Reach, a.Reach), 3*n.shape+a.shape
+		if n.Len == 0 && (n.Op == Add || n.Op == Sub) {
+			n.terms = max(n.terms, a.terms+1)
+		}
+	}
+	n.shape = n.shape<<5 + uint32(n.Op) // deeper levels are shifted out
+}
+
+// Parameters returns the Input of n parameters from slot on, or of one for n = 0.
+func Parameters(slot, n int) *Node {
+	return &Node{Op: Input, Offset: slot, Len: n, Reach: slot + max(n, 1)}
+}
+
+// Concat returns the vector of the elements of the parts.
+func Concat(parts []*Node) *Node {
+	offsets, n := make([]int, len(parts)), 0
+	for k, part := range parts {
+		offsets[k] = n
+		n += part.Size()
+	}
+	return New(Node{Op: Assemble, Len: n, Aux: &Aux{Index: offsets}}, parts...)
 }
 
 func allConst(args []*Node) bool {
 	return !slices.ContainsFunc(args, func(a *Node) bool { return a.Op != Const })
 }
 
-// Walk calls visit on the nodes below the roots, arguments first, and returns
-// the results for the roots. Only numbers and inputs may be visited twice. It
-// does not recurse, since a recorded loop is as deep as it is long.
-func Walk[T any](roots []*Node, visit func(n *Node, args []T) T) []T {
-	type frame struct {
-		node *Node
-		next int
+// Slots returns the slots that n reads, in rising order.
+func (n *Node) Slots() []int {
+	read := make([]bool, n.Reach)
+	walk([]*Node{n}, nil, func(n *Node, _ []*Node) *Node {
+		for i := 0; n.Op == Input && i < n.Size(); i++ {
+			read[n.Offset+i] = true
+		}
+		return n
+	})
+	var slots []int
+	for slot := range read {
+		if read[slot] {
+			slots = append(slots, slot)
+		}
 	}
-	done := make(map[*Node]T, 64)
+	return slots
+}
+
+// walk calls visit on the nodes below the roots, arguments first, and returns
+// the results for the roots. Only numbers and inputs may be visited twice. loops,
+// unless nil, may first replace a node. walk does not recurse, since a recorded
+// loop is as deep as it is long.
+func walk(roots []*Node, loops *vectoriser, visit func(n *Node, args []*Node) *Node) []*Node {
+	type frame struct {
+		node, original *Node
+		next           int
+	}
+	done := make(map[*Node]*Node, 64)
+	isDone := func(n *Node) bool { return done[n] != nil }
 	stack := append(make([]frame, 0, 32), frame{node: &Node{Args: roots}})
-	results := make([]T, 0, 32)
+	results := make([]*Node, 0, 32)
 	for {
 		top := &stack[len(stack)-1]
 		n := top.node
@@ -96,19 +151,21 @@ func Walk[T any](roots []*Node, visit func(n *Node, args []T) T) []T {
 			top.next++
 			if len(arg.Args) == 0 && arg.Aux == nil {
 				results = append(results, visit(arg, nil))
-			} else if result, ok := done[arg]; ok {
+			} else if result := done[arg]; result != nil {
 				results = append(results, result)
+			} else if loops != nil {
+				stack = append(stack, frame{node: loops.replace(arg, isDone), original: arg})
 			} else {
-				stack = append(stack, frame{node: arg})
+				stack = append(stack, frame{node: arg, original: arg})
 			}
 			continue
 		}
-		if stack = stack[:len(stack)-1]; len(stack) == 0 {
+		if len(stack) == 1 {
 			return results
 		}
 		first := len(results) - len(n.Args)
 		result := visit(n, results[first:])
-		done[n] = result
-		results = append(results[:first], result)
+		done[top.original] = result
+		results, stack = append(results[:first], result), stack[:len(stack)-1]
 	}
 }
