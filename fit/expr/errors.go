@@ -24,13 +24,14 @@ func failf(format string, args ...any) Expr {
 // caller returns " at file:line" for the innermost call from outside this
 // package and package fit.
 func caller() string {
-	here := reflect.TypeFor[Expr]().PkgPath()
+	_, file, _, _ := runtime.Caller(0)
+	here := path.Dir(file)
 	pcs := make([]uintptr, 64)
 	frames := runtime.CallersFrames(pcs[:runtime.Callers(1, pcs)])
 	for more := true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		if !strings.HasPrefix(f.Function, here+".") && !strings.HasPrefix(f.Function, path.Dir(here)+".") {
+		if dir := path.Dir(f.File); dir != here && dir != path.Dir(here) || strings.HasSuffix(f.File, "_test.go") {
 			return fmt.Sprintf(" at %s:%d", path.Base(f.File), f.Line)
 		}
 	}

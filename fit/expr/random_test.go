@@ -71,6 +71,9 @@ func (g *generator) data(n int) twin {
 
 func (g *generator) index(v twin, n int) twin {
 	group := simulate(n, g.Uint64(), func(rng *rand.Rand) int { return rng.IntN(v.Len()) })
+	if g.IntN(2) == 0 {
+		slices.Sort(group)
+	}
 	return tabulate(v.Index(group), func(i int) dual.Number { return v.want[group[i]] })
 }
 

@@ -38,7 +38,7 @@ func (e Expr) Index(group []int) Expr {
 			return failf("Index: group[%d] is %d, but %s", i, g, e.extent())
 		}
 	}
-	return build(engine.Node{Op: engine.Gather, Len: len(group), Aux: &engine.Aux{Index: slices.Clone(group)}}, e)
+	return Expr{engine.Indexed(e.node, slices.Clone(group))}
 }
 
 // Concat returns the vector of the elements of its parts, which may be scalars.

@@ -15,4 +15,4 @@ import "unsafe"
 //go:generate go run -C gen ./matvec
 
 // first returns the address of the first n elements of x.
-func first(x []float64, n int) *float64 { return unsafe.SliceData(x[:n]) }
+func first[T any](x []T, n int) *T { return unsafe.SliceData(x[:n]) }

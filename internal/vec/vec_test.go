@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/mathext"
 )
@@ -214,5 +215,33 @@ func TestMatrixProducts(t *testing.T) {
 			check(MatVec, a)
 			check(MatTVec, a.T())
 		}
+	}
+}
+
+func TestIndexing(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	for range 2000 {
+		var index []int
+		for len(index) < 80 {
+			index = append(index, slices.Repeat([]int{rng.IntN(5)}, 1+rng.IntN(12))...)
+		}
+		lo, n := rng.IntN(20), rng.IntN(60) // a block may cut runs at both ends
+		index, runs := index[lo:], Runs(index)[lo:]
+		groups, x := positives(rng, 5), positives(rng, n+4)
+		picked, sums := make([]float64, n+4), slices.Clone(groups)
+		for i, g := range index[:n] {
+			picked[i] = groups[g]
+			sums[g] += x[i]
+		}
+		check := func(name string, start, want []float64, kernel func(dst []float64)) {
+			got := slices.Clone(start)
+			if kernel(got); !floats.EqualApprox(got, want, 1e-13) {
+				t.Fatalf("%s with %v = %v, want %v", name, index[:n], got, want)
+			}
+		}
+		check("Gather", make([]float64, n+4), picked, func(dst []float64) { Gather(dst[:n], groups, index) })
+		check("GatherRuns", make([]float64, n+4), picked, func(dst []float64) { GatherRuns(dst[:n], groups, index, runs) })
+		check("Scatter", groups, sums, func(dst []float64) { Scatter(dst, x[:n], index) })
+		check("ScatterRuns", groups, sums, func(dst []float64) { ScatterRuns(dst, x[:n], index, runs) })
 	}
 }

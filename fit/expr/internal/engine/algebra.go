@@ -105,12 +105,23 @@ func (b *builder) guard(x, margin *Node, outside float64) *Node {
 	return b.composite(n, func() *Node { return b.where(b.neg(margin), b.number(outside), x) }, x, margin)
 }
 
+// voids reports whether n is a Guard whose failure in one element decides a sum.
+func (n *Node) voids() bool { return n.Op == Guard && !(math.Abs(n.Value) < math.Inf(1)) }
+
 func (b *builder) xLogY(x, y *Node) *Node {
-	if y.Op == Exp || x.Op == Const && y.Len < x.Len && !slices.Contains(x.Values(), 0) || x.isNumber() && x.Value != 0 {
+	n := Node{Op: XLogY, Len: length(x, y)}
+	if x.Op == Const && (y.Op == Exp || x.Len != y.Len || n.Len == 0) && !slices.Contains(x.Values(), 0) {
 		return b.mul(x, b.log(y))
+	} else if y.Op == Exp {
+		// The derivative then needs no division by y, which may underflow.
+		n.Op, y = weighted, b.log(y)
 	}
-	return b.composite(Node{Op: XLogY, Len: length(x, y)}, func() *Node {
-		return b.where(b.apply(Abs, x), b.mul(x, b.log(y)), b.zero)
+	return b.composite(n, func() *Node {
+		factor := y
+		if n.Op == XLogY {
+			factor = b.log(y)
+		}
+		return b.mul(x, b.where(b.apply(Abs, x), factor, b.zero))
 	}, x, y)
 }
 
@@ -217,9 +228,9 @@ func (b *builder) total(x *Node) *Node {
 			return b.node(Node{Op: sumLog1p}, x.Args[0])
 		case x.Op == XLogY && x.Args[0].Len == x.Args[1].Len:
 			return b.node(Node{Op: dotLog}, x.Args...)
-		case x.Op == Guard && (math.IsNaN(x.Value) || math.IsInf(x.Value, 0)):
+		case x.voids():
 			return b.guard(over(x.Args[0]), b.least(x.Args[1]), x.Value)
-		case x.Op == LogAddExp:
+		case x.Op == LogAddExp || x.Op == weighted:
 			return b.total(x.impl)
 		}
 		return b.sum(x)

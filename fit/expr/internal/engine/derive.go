@@ -10,7 +10,7 @@ func (b *builder) chain(n *Node, k int, g *Node) *Node {
 	switch n.Op {
 	case Add, fill:
 		return g
-	case Mul:
+	case Mul, weighted:
 		return b.mul(g, n.Args[1-k])
 	case Div:
 		if k == 0 {

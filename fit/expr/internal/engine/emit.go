@@ -76,9 +76,9 @@ func (e *emitter) begin(span int) {
 }
 
 func (e *emitter) number(c float64) int32 {
-	e.numbers = append(e.numbers, number{e.size, c})
-	e.size++
-	return int32(e.size - 1)
+	offset := e.extend(1)
+	e.numbers = append(e.numbers, number{offset, c})
+	return int32(offset)
 }
 
 // inBlocks reports whether only one block of n exists at a time.
@@ -92,11 +92,16 @@ func (e *emitter) allocate(n *Node) int {
 	if e.inBlocks(n) {
 		key, size = temporary, blockLen
 	}
-	if n.Len > 0 {
-		if free := e.free[key]; len(free) > 0 {
-			e.free[key] = free[:len(free)-1]
-			return free[len(free)-1]
-		}
+	if free := e.free[key]; len(free) > 0 {
+		e.free[key] = free[:len(free)-1]
+		return free[len(free)-1]
+	}
+	return e.extend(size)
+}
+
+// extend returns the offset of new memory. A vector starts a cache line.
+func (e *emitter) extend(size int) int {
+	if size > 1 {
 		e.size += -e.size & (lineLen - 1)
 	}
 	e.size += size
@@ -167,6 +172,10 @@ func (e *emitter) emit(n *Node) {
 		p.offset = e.plans[n.Args[0].id].offset + n.Offset
 		return
 	}
+	if n.Op == fill && e.inBlocks(n) {
+		e.fillOnce(n)
+		return
+	}
 	p.offset = e.allocate(n)
 	switch {
 	case n.Op == seed:
@@ -185,6 +194,14 @@ func (e *emitter) emit(n *Node) {
 	for _, a := range n.Args {
 		e.release(owner(a))
 	}
+}
+
+// fillOnce fills a block before the loop, in memory that nothing else uses.
+func (e *emitter) fillOnce(n *Node) {
+	p := &e.plans[n.id]
+	p.offset, p.uses = e.extend(blockLen), p.uses+1
+	e.setup.add(instruction{form: vectorFill, dst: e.view(n), r: [4]int32{e.register(n.Args[0])}})
+	e.release(owner(n.Args[0]))
 }
 
 var scalarForms = [numOps]form{Add: scalarAdd, Mul: scalarMul, Div: scalarDiv, mulAdd: scalarMulAdd, Where: scalarWhere}

@@ -18,29 +18,18 @@ func pow(dst, x, y, _ []float64) {
 }
 
 func gather(dst, x, _ []float64, aux *Aux, lo int) {
-	index := aux.Index[lo:][:len(dst)]
-	for ; len(dst) >= 4 && len(index) >= 4; dst, index = dst[4:], index[4:] {
-		dst[0], dst[1], dst[2], dst[3] = x[index[0]], x[index[1]], x[index[2]], x[index[3]]
-	}
-	for i, j := range index {
-		dst[i] = x[j]
+	if aux.Runs != nil {
+		vec.GatherRuns(dst, x, aux.Index[lo:], aux.Runs[lo:])
+	} else {
+		vec.Gather(dst, x, aux.Index[lo:])
 	}
 }
 
-// scatterAdd works through four parts of x at once. Data are often sorted by
-// group, and one addition to a group would wait for the one before.
 func scatterAdd(dst, x, _ []float64, aux *Aux, lo int) {
-	index, n := aux.Index[lo:][:len(x)], len(x)/4
-	x0, x1, x2, x3 := x[:n], x[n:][:n], x[2*n:][:n], x[3*n:][:n]
-	i0, i1, i2, i3 := index[:n], index[n:][:n], index[2*n:][:n], index[3*n:][:n]
-	for i := range x0 {
-		dst[i0[i]] += x0[i]
-		dst[i1[i]] += x1[i]
-		dst[i2[i]] += x2[i]
-		dst[i3[i]] += x3[i]
-	}
-	for i := 4 * n; i < len(x); i++ {
-		dst[index[i]] += x[i]
+	if aux.Runs != nil {
+		vec.ScatterRuns(dst, x, aux.Index[lo:], aux.Runs[lo:])
+	} else {
+		vec.Scatter(dst, x, aux.Index[lo:])
 	}
 }
 

@@ -229,7 +229,7 @@ func elements(lanes []*Node) *Node {
 func pick(x *Node, index []int) *Node {
 	for i, j := range index {
 		if j != index[0]+i {
-			return New(Node{Op: Gather, Len: len(index), Aux: &Aux{Index: index}}, x)
+			return Indexed(x, index)
 		}
 	}
 	return New(Node{Op: Slice, Offset: index[0], Len: len(index)}, x)

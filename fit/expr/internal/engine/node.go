@@ -7,7 +7,11 @@
 // cache-sized blocks, emit assigns memory, and a Machine runs the result.
 package engine
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ergodic/ergodic/internal/vec"
+)
 
 // A Node is a scalar or a vector. Nodes outside a builder are immutable.
 type Node struct {
@@ -35,6 +39,7 @@ type Node struct {
 type Aux struct {
 	Data  []float64 // a Const vector, or the row-major matrix of a MatVec
 	Index []int     // of a Gather, or the offsets of the pieces of an Assemble
+	Runs  []int     // of a Gather with long runs of one index: how many are left in each
 	Func  func(grad, args []float64) float64
 }
 
@@ -96,6 +101,21 @@ func (n *Node) summarise() {
 // Parameters returns the Input of n parameters from slot on, or of one for n = 0.
 func Parameters(slot, n int) *Node {
 	return &Node{Op: Input, Offset: slot, Len: n, Reach: slot + max(n, 1)}
+}
+
+// Indexed returns the Gather of x that keeps index.
+func Indexed(x *Node, index []int) *Node {
+	const longRun = 6 // from this mean length on, run by run is faster
+	aux, changes := &Aux{Index: index}, 0
+	for i := 1; i < len(index); i++ {
+		if index[i] != index[i-1] {
+			changes++
+		}
+	}
+	if longRun*(changes+1) <= len(index) {
+		aux.Runs = vec.Runs(index)
+	}
+	return New(Node{Op: Gather, Len: len(index), Aux: aux}, x)
 }
 
 // Concat returns the vector of the elements of the parts.

@@ -48,6 +48,7 @@ const (
 	Erfc
 	LogGamma
 	digamma
+	weighted // x*y, and 0 where x is 0
 	negAbs
 	ratio
 	fill
@@ -126,6 +127,7 @@ var ops = [numOps]operation{
 	Erf:       {name: "Erf", scalar: math.Erf},
 	Erfc:      {name: "Erfc", scalar: math.Erfc},
 	LogGamma:  {name: "LogGamma", scalar: vec.LogGammaOf, unary: vec.LogGamma},
+	weighted:  {composite: true},
 	digamma:   {scalar: vec.DigammaOf, unary: vec.Digamma},
 	negAbs:    {unary: vec.NegAbs},
 	ratio:     {each: func(dst, x, y, _ []float64) { vec.Ratio(dst, x, y) }},

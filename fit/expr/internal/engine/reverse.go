@@ -76,7 +76,7 @@ func (b *builder) pull(n *Node, k int, a adjoint) adjoint {
 		return adjoint{}
 	case !n.Op.elementwise():
 		return adjoint{value: b.transpose(n, k, b.spread(b.masked(a), n.Len)), mask: b.reached(n, k, a.mask)}
-	case n.Op == Guard && k == 0 && a.value.isNumber():
+	case n.voids() && k == 0 && a.value.isNumber():
 		// Outside, the result is not finite and its gradient is of no use.
 	case n.Op.chooses():
 		mask := b.choice(n, k)

@@ -44,6 +44,16 @@ func Bits(pattern uint64) Value {
 // Const returns a memory operand that holds c in every lane.
 func Const(c float64) Value { return Bits(math.Float64bits(c)) }
 
+// Masks returns a table in which the vector at element k has all but its last
+// k lanes set.
+func Masks() operand.Mem {
+	masks := build.GLOBL("masks", build.RODATA|build.NOPTR)
+	for i := range 8 {
+		build.DATA(8*i, operand.I64(i/4-1))
+	}
+	return masks
+}
+
 // each fills new registers by calling emit once per vector.
 func each(emit func(i int, dst operand.Op), like ...Value) Value {
 	n := 0

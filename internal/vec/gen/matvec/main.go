@@ -20,10 +20,7 @@ type product struct {
 }
 
 func main() {
-	masks := build.GLOBL("masks", build.RODATA|build.NOPTR)
-	for i := range 8 {
-		build.DATA(8*i, operand.I64(i/4-1))
-	}
+	masks := l.Masks()
 	matVec(start("matVec", masks))
 	matTVec(start("matTVec", masks))
 	l.Generate("matvec")
