@@ -21,6 +21,11 @@ func (r *run) resume() (resumed bool) {
 	if r.file = file; saved == nil {
 		return false
 	}
+	defer func() {
+		if !resumed {
+			r.chains = nil // they may be half restored
+		}
+	}()
 	if difference := saved.Settings.Difference(r.storedSettings()); difference != "" {
 		r.refuse(errors.New(difference))
 	}

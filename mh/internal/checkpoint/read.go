@@ -121,7 +121,6 @@ func decode(f *io.SectionReader) (run *Run, end int64, err error) {
 		case err != nil:
 			return nil, 0, err
 		case body == nil && last && run != nil: // the first save is never torn, as it is renamed into place
-			run.Torn = true
 			return run, end, nil
 		case body == nil:
 			return nil, 0, damaged("the save at byte %d is cut off or fails its checksum", end)

@@ -36,9 +36,6 @@ type Run struct {
 	// StateVersion can use.
 	StateVersion string `json:"stateVersion"`
 	State        []byte `json:"-"`
-
-	// Torn tells that an incomplete save followed the one that was read.
-	Torn bool `json:"-"`
 }
 
 // Goals say when a run stops, and may change when it is resumed.
