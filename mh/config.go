@@ -110,6 +110,7 @@ func (cfg Config) resolve(m *model) (settings, error) {
 			return settings{}, errorf(ErrConfig, "Judge names %q, which is no parameter or derived quantity of the Target", name)
 		}
 	}
+	m.judged = cfg.Judge
 	if n := len(cfg.Init); n > 1 && n != cfg.Chains {
 		return settings{}, errorf(ErrConfig, "Init has %d points for %d chains; give none, one, or one per chain", n, cfg.Chains)
 	}

@@ -1,6 +1,7 @@
 package mh_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -142,7 +143,7 @@ func checkSameRun(t *testing.T, got, want *mh.Result) {
 	words := func(r mh.Result) string {
 		params, tempering := r.Draws.Params(), r.Tempering
 		r.Draws, r.Tempering = nil, nil
-		return fmt.Sprintf("%+v %+v %+v", r, params, tempering)
+		return fmt.Sprintf("%+v %+v %+v", r, params, *cmp.Or(tempering, &mh.Tempering{}))
 	}
 	if words(*got) != words(*want) {
 		t.Fatalf("got\n%s\nwant\n%s", words(*got), words(*want))
@@ -246,6 +247,18 @@ func TestAskingForMoreExtends(t *testing.T) {
 			t.Errorf("%+v gave %d draws after %d, with an ESS of %.0f", cfg, res.Draws.Len(), last.Len(), res.Verdict.MinESS)
 		}
 		last = res.Draws
+	}
+}
+
+func TestAskingForABetterEvidenceExtends(t *testing.T) {
+	target := mh.Posterior(mh.FlatPrior([]float64{-9, -9}, []float64{9, 9}), standardNormal(func() {}))
+	cfg := mh.Config{Checkpoint: tempCheckpoint(t), Method: mh.Tempered{}}
+	first := mustSample(t, target, cfg)
+	want := first.Tempering.Evidence.Error / 1.5
+	cfg.Method = &mh.Tempered{EvidenceError: want}
+	second := mustSample(t, target, cfg)
+	if checkExtends(t, second.Draws, first.Draws); second.Tempering.Evidence.Error > want {
+		t.Errorf("the evidence is %v", second.Tempering.Evidence)
 	}
 }
 

@@ -80,10 +80,14 @@ func (r *run) report(res *Result) checkpoint.Report {
 }
 
 func (s *settings) goals() checkpoint.Goals {
-	return checkpoint.Goals{
+	goals := checkpoint.Goals{
 		Draws: s.Draws, MinESS: s.MinESS, MinTailESS: s.MinTailESS, MaxRHat: s.MaxRHat, Judge: s.Judge,
 		SkipVerdict: s.SkipVerdict, MaxEvaluations: s.MaxEvaluations, MaxMemory: s.MaxMemory,
 	}
+	if m, ok := reflect.Indirect(reflect.ValueOf(s.Method)).Interface().(Tempered); ok {
+		goals.EvidenceError = m.EvidenceError
+	}
+	return goals
 }
 
 func (r *run) storedSettings() *checkpoint.Settings {
@@ -114,13 +118,13 @@ func describeMethod(v reflect.Value) string {
 		for i := range v.Len() {
 			parts = append(parts, describeMethod(v.Index(i)))
 		}
-		return "[" + strings.Join(parts, ", ") + "]"
+		return v.Type().Name() + "[" + strings.Join(parts, ", ") + "]"
 	case reflect.Struct:
 		if v.Type() == reflect.TypeFor[automatic]() {
 			return "nil"
 		}
 		for f, value := range v.Fields() {
-			if f.IsExported() && !value.IsZero() {
+			if f.IsExported() && !value.IsZero() && f.Name != "EvidenceError" { // which is a goal
 				parts = append(parts, f.Name+": "+describeMethod(value))
 			}
 		}

@@ -104,5 +104,5 @@ undisturbed() {
 	echo "the same draws"
 }
 undisturbed srun srun -n 2
-undisturbed mpirun mpirun --allow-run-as-root --oversubscribe -n 2
+undisturbed mpirun mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 2
 echo PASSED

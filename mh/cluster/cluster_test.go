@@ -215,6 +215,17 @@ func TestFixedDrawsAreJudgedTogether(t *testing.T) {
 	}
 }
 
+func TestEvidenceIsPooled(t *testing.T) {
+	target := mh.Posterior(mh.FlatPrior([]float64{-10}, []float64{10}), normalAt(0))
+	cfg := mh.Config{Checkpoint: t.TempDir(), Method: mh.Tempered{}}
+	runAll(t, 4, target, cfg)
+	res, err := cluster.Merge(t.Context(), target, cfg)
+	evidence, noEvidence := res.Evidence()
+	if want := math.Log(math.Sqrt(2*math.Pi) / 20); err != nil || noEvidence != nil || !(math.Abs(evidence.Log-want) < zoo.MaxZ*evidence.Error) || evidence.Error > 0.05 {
+		t.Errorf("got %v, %v and %v, want %.4f", evidence, err, noEvidence, want)
+	}
+}
+
 func TestTasksInDifferentModesDoNotPass(t *testing.T) {
 	target := mh.Func(1, func(x []float64) float64 { return -math.Pow(math.Abs(x[0])-1e4, 2) / 2 })
 	cfg := mh.Config{Checkpoint: t.TempDir(), Chains: 1, Method: mh.Metropolis{Proposal: mh.Box(3)}}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/mh"
 	"github.com/ergodic/ergodic/mh/internal/checkpoint"
@@ -83,10 +85,35 @@ func pool(res *mh.Result, parts []part) (err error) {
 		}
 	}
 	res.Notes = byTask(parts, func(p part) []string { return p.Report.Notes })
-	if len(runs) > 0 {
+	if res.Tempering = poolTempering(parts); len(runs) > 0 {
 		res.Draws, err = diag.Merge(runs...)
 	}
 	return err
+}
+
+// poolTempering returns the round trips and the evidence of all tasks. Each task
+// has a ladder and modes of its own, which mh.Load gives.
+func poolTempering(parts []part) (all *mh.Tempering) {
+	var logs []float64
+	variance := 0.0
+	for _, p := range parts {
+		var own *mh.Tempering
+		if checkpoint.Unplain(&own, p.Report.Tempering); own == nil {
+			continue
+		} else if len(parts) == 1 {
+			return own
+		}
+		all = cmp.Or(all, &mh.Tempering{})
+		all.RoundTrips, all.NoEvidence = all.RoundTrips+own.RoundTrips, cmp.Or(all.NoEvidence, own.NoEvidence)
+		logs, variance = append(logs, own.Evidence.Log), variance+own.Evidence.Error*own.Evidence.Error
+	}
+	if n := float64(len(logs)); all != nil && all.NoEvidence == "" {
+		if variance /= n; n > 1 { // tasks that disagree widen the error
+			variance = max(variance, stat.Variance(logs, nil))
+		}
+		all.Evidence = mh.Evidence{Log: stat.Mean(logs, nil), Error: math.Sqrt(variance / n)}
+	}
+	return all
 }
 
 // shown is the most remarks of one kind that a merge passes on.

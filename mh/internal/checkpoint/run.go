@@ -48,6 +48,7 @@ type Goals struct {
 	SkipVerdict    bool     `json:"skipVerdict"`
 	MaxEvaluations int      `json:"maxEvaluations"`
 	MaxMemory      int64    `json:"maxMemory"`
+	EvidenceError  float64  `json:"evidenceError,omitempty"`
 }
 
 // Verdict judges draws by the goals.
