@@ -45,14 +45,14 @@ func checkRefused(t *testing.T, target mh.Target, cfg mh.Config, cause string) {
 	}
 }
 
-// bell has a derived quantity of x[0] times factor.
-func bell(centre, factor float64) mh.Target {
+// scaledBell has a derived quantity of x[0] times factor.
+func scaledBell(centre, factor float64) mh.Target {
 	return mh.With(mh.Func(1, func(x []float64) float64 { return -(x[0] - centre) * (x[0] - centre) / 2 }),
 		mh.Info{DerivedNames: []string{"scaled"}, Derive: func(dst, x []float64) { dst[0] = factor * x[0] }})
 }
 
 func TestCheckpointOfAnotherRunIsRefused(t *testing.T) {
-	target := bell(0, 1e-20)
+	target := scaledBell(0, 1e-20)
 	for _, draws := range []int{200, 100_000} { // finished, and not
 		base := mh.Config{Checkpoint: tempCheckpoint(t), Method: mh.Metropolis{Proposal: mh.Box(2)}, Draws: draws, SkipVerdict: true}
 		ctx, cancel := context.WithCancel(t.Context())
@@ -85,8 +85,8 @@ func TestCheckpointOfAnotherRunIsRefused(t *testing.T) {
 			cause  string
 			target mh.Target
 		}{
-			{"the log density at a stored point was", bell(0.001, 1e-20)},
-			{"scaled at a stored point was", bell(0, 2e-20)},
+			{"the log density at a stored point was", scaledBell(0.001, 1e-20)},
+			{"scaled at a stored point was", scaledBell(0, 2e-20)},
 			{"and is now -Inf", mh.With(mh.Func(1, func([]float64) float64 { return math.Inf(-1) }), mh.Info{DerivedNames: []string{"scaled"}, Derive: func(_, _ []float64) {}})},
 			{`parameter 0 is "x[1]" there and "mass" here`, mh.With(target, mh.Info{Names: []string{"mass"}})},
 			{`"x[1]" from -9 to 9 here`, mh.With(target, mh.Info{Constraints: []mh.Constraint{mh.Bounded(0, -9, 9)}})},
@@ -99,9 +99,9 @@ func TestCheckpointOfAnotherRunIsRefused(t *testing.T) {
 func TestOtherFilesAreLeftAlone(t *testing.T) {
 	cfg := mh.Config{Checkpoint: tempCheckpoint(t)}
 	writeFile(t, cfg.Checkpoint, []byte("time,counts\n1,2\n"))
-	checkRefused(t, bell(0, 1), cfg, "does not start as a checkpoint does")
+	checkRefused(t, scaledBell(0, 1), cfg, "does not start as a checkpoint does")
 	for _, path := range []string{t.TempDir(), filepath.Join(cfg.Checkpoint, "below a file")} {
-		if res, err := mh.Sample(t.Context(), bell(0, 1), mh.Config{Checkpoint: path}); !errors.Is(err, mh.ErrCheckpoint) || res.Evaluations > 0 {
+		if res, err := mh.Sample(t.Context(), scaledBell(0, 1), mh.Config{Checkpoint: path}); !errors.Is(err, mh.ErrCheckpoint) || res.Evaluations > 0 {
 			t.Errorf("%s: got %v after %d evaluations", path, err, res.Evaluations)
 		}
 	}
@@ -112,7 +112,7 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 
 func TestCheckpointLeavesOneFile(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "new", "folder")
-	mustSample(t, bell(0, 1), mh.Config{Checkpoint: filepath.Join(folder, "run")})
+	mustSample(t, scaledBell(0, 1), mh.Config{Checkpoint: filepath.Join(folder, "run")})
 	if entries, err := os.ReadDir(folder); len(entries) != 1 {
 		t.Errorf("got %v, %v", entries, err)
 	}

@@ -65,6 +65,7 @@ func (r *run) makeRoom() (rows int) {
 	rows = min(copyRows/r.layout.Walkers, copyBytes/8/len(first.row)) / r.Chains
 	rows = min(max(rows, 16*int(r.fewestRows())), r.maxRows(len(first.row)))
 	for checkpoint.RowsOf(max(r.Until/r.Stride, r.mostDraws()), first.halvings) > rows {
+		r.awaitSave()
 		for _, c := range r.chains {
 			c.halve()
 		}

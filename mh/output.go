@@ -2,9 +2,7 @@ package mh
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -70,7 +68,7 @@ func (t *tap) sync() []checkpoint.Position {
 		checkOutput(err)
 		t.ends[w] = checkpoint.Position(end)
 	}
-	return t.ends
+	return slices.Clone(t.ends)
 }
 
 func checkOutput(err error) {
@@ -82,9 +80,7 @@ func checkOutput(err error) {
 // prepareOutput refuses a root that is taken before the warm-up, which may be long.
 func (r *run) prepareOutput(resumed bool) {
 	if r.Output != "" && !resumed {
-		if _, err := chainio.Read(r.Output); !errors.Is(err, fs.ErrNotExist) {
-			checkOutput(fmt.Errorf("%s: %w; choose another root name, or remove that run", r.Output, fs.ErrExist))
-		}
+		checkOutput(chainio.Stream{Root: r.Output}.Vacant())
 	}
 	if r.streams() {
 		r.clock.add(chore{every: time.Second, do: func() {

@@ -48,9 +48,9 @@ func resumables() []resumable {
 	short := func(m mh.Method) mh.Config { return mh.Config{Method: m, Draws: 300, SkipVerdict: true} }
 	return []resumable{
 		{"jumps", ticking(bounded, false), mh.Config{}},
-		{"jumps on a curve", ticking(curved, false), mh.Config{MinESS: 200}},
+		{"jumps on a curve", ticking(curved, false), mh.Config{MinESS: 200, Warmup: 2000}},
 		{"jumps between modes", ticking(twoModes, true), mh.Config{Chains: 5}},
-		{"edges", ticking(zoo.Product(zoo.Repeat(zoo.Uniform, 3)...), false), mh.Config{MinESS: 200}},
+		{"edges", ticking(zoo.Product(zoo.Repeat(zoo.Uniform, 3)...), false), mh.Config{MinESS: 200, Warmup: 800}},
 		{"from jumps to NUTS", ticking(zoo.Gaussian(12).Funnel(0.6), true), short(nil)},
 		{"NUTS", ticking(bounded, true), mh.Config{Method: mh.NUTS{}}},
 		{"NUTS without a climb", ticking(zoo.Gaussian(110), true), short(mh.NUTS{})},
@@ -151,7 +151,7 @@ func checkSameRun(t *testing.T, got, want *mh.Result) {
 }
 
 func TestResumeGivesTheSameRun(t *testing.T) {
-	growth := 1.1
+	growth := 1.15
 	if testing.Short() {
 		growth = 1.5
 	}

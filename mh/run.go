@@ -61,6 +61,7 @@ func (r *run) release() {
 	_ = r.meter.stop()
 	_ = r.closeFiles()
 	if r.file != nil {
+		_ = shielded(true, r.awaitSave) // if one is left, the run has failed already
 		r.file.Close()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 // saving is the part of a run that has to do with its checkpoint.
 type saving struct {
 	file     *checkpoint.Writer // nil without a checkpoint
+	writing  chan error         // the outcome of a save that goes on behind the chains, if one does
 	recalled *checkpoint.Run    // a finished run that is all that was asked for
 
 	// A run whose saved state is of no use keeps its draws and tunes itself again.
@@ -30,15 +32,47 @@ func (r *run) startSaving(resumed bool) {
 	if !resumed {
 		r.save(nil) // so that a place that cannot be written to shows at once
 	}
-	r.clock.add(chore{do: func() { r.save(nil) }, every: cmp.Or(r.SaveEvery, 10*time.Second), exact: r.SaveEvery != 0})
+	r.clock.add(chore{do: r.saveBehind, every: cmp.Or(r.SaveEvery, 10*time.Second), exact: r.SaveEvery != 0})
 }
 
-// save writes the checkpoint, if there is one. The chains must stand between two
-// steps. Only a run's last save has a result, which takes a pass over all draws.
+// save writes the checkpoint, if there is one. Only a run's last save has a
+// result, which takes a pass over all draws.
 func (r *run) save(res *Result) {
 	if r.file == nil {
 		return
 	}
+	r.awaitSave()
+	if err := r.file.Save(r.snapshot(res)); err != nil {
+		abort(err)
+	}
+}
+
+// saveBehind lets the chains go on while the disk works. It skips a save while
+// the last is still being written.
+func (r *run) saveBehind() {
+	if r.writing != nil && len(r.writing) == 0 {
+		return
+	}
+	r.awaitSave()
+	saved, outcome := r.snapshot(nil), make(chan error, 1)
+	r.writing = outcome
+	go func() { outcome <- r.file.Save(saved) }()
+}
+
+// awaitSave must be called before any stored row changes.
+func (r *run) awaitSave() {
+	if r.writing == nil {
+		return
+	}
+	err := <-r.writing
+	if r.writing = nil; err != nil {
+		abort(err)
+	}
+}
+
+// snapshot returns the run as it stands between two steps. It shares no memory
+// with the chains but their rows so far.
+func (r *run) snapshot(res *Result) *checkpoint.Run {
 	var state bytes.Buffer
 	a := archive.Saver(&state)
 	if r.persist(a); a.Close() != nil {
@@ -57,13 +91,11 @@ func (r *run) save(res *Result) {
 		}
 		saved.Chains = append(saved.Chains, checkpoint.Chain{
 			Point: point, LogProb: logp, Draws: c.Kept, Steps: r.samplingSteps(c), Moves: c.Moves,
-			Files: c.tap.sync(), Rows: c.rows(), Columns: c.columns, Queue: c.tap.queue,
+			Files: c.tap.sync(), Rows: c.rows(), Columns: slices.Clone(c.columns), Queue: slices.Clone(c.tap.queue),
 		})
 		saved.Finished = saved.Finished && len(c.tap.queue) == 0
 	}
-	if err := r.file.Save(saved); err != nil {
-		abort(err)
-	}
+	return saved
 }
 
 func (r *run) report(res *Result) checkpoint.Report {

@@ -76,10 +76,10 @@ func TestStreamedDrawsAreThoseOfSample(t *testing.T) {
 
 func TestStreamGoesOnWhereItsLoopWasLeft(t *testing.T) {
 	cfg := mh.Config{Draws: 30_000, Chains: 3}
-	all := mustSample(t, bell(0, 2), cfg)
+	all := mustSample(t, scaledBell(0, 2), cfg)
 	// So little memory that the copy is thinned, also between resumes.
 	cfg.Checkpoint, cfg.Output, cfg.MaxMemory = tempCheckpoint(t), filepath.Join(t.TempDir(), "run"), 200_000
-	stream := mh.NewStream(bell(0, 2), cfg)
+	stream := mh.NewStream(scaledBell(0, 2), cfg)
 	var got []mh.Draw
 	for _, until := range []int{1, 2, 10_000, 50_001, 89_999, 90_001, 90_001} {
 		for draw, err := range stream.Draws(t.Context()) {
@@ -123,7 +123,7 @@ func TestCancelledStreamYieldsAllThatItDrew(t *testing.T) {
 }
 
 func TestPanicInTheLoopReachesTheCaller(t *testing.T) {
-	stream := mh.NewStream(bell(0, 1), mh.Config{Checkpoint: tempCheckpoint(t)})
+	stream := mh.NewStream(scaledBell(0, 1), mh.Config{Checkpoint: tempCheckpoint(t)})
 	for range 2 { // the second finds the checkpoint free
 		func() {
 			defer func() {
@@ -153,7 +153,7 @@ func TestStreamKeepsLittleInMemory(t *testing.T) {
 	}
 	before, count := heap(), 0
 	cfg := mh.Config{Draws: 1e6, Method: mh.Metropolis{Proposal: mh.Box(3)}}
-	for _, err := range mh.NewStream(bell(0, 1), cfg).Draws(t.Context()) {
+	for _, err := range mh.NewStream(scaledBell(0, 1), cfg).Draws(t.Context()) {
 		if count++; err != nil {
 			t.Fatal(err)
 		}
@@ -191,13 +191,13 @@ func TestSlowRunCanBeWatched(t *testing.T) {
 
 func TestOutputOfAnotherRunIsRefusedAtOnce(t *testing.T) {
 	cfg := mh.Config{Output: filepath.Join(t.TempDir(), "run")}
-	want := mustSample(t, bell(0, 1), cfg)
-	if res, err := mh.Sample(t.Context(), bell(0, 1), cfg); !errors.Is(err, fs.ErrExist) || res.Evaluations > 0 {
+	want := mustSample(t, scaledBell(0, 1), cfg)
+	if res, err := mh.Sample(t.Context(), scaledBell(0, 1), cfg); !errors.Is(err, fs.ErrExist) || res.Evaluations > 0 {
 		t.Errorf("got %v after %d evaluations", err, res.Evaluations)
 	}
 	checkFilesHold(t, cfg.Output, want.Draws)
 	for _, root := range []string{cfg.Output + "2.csv", filepath.Join(cfg.Output+"_1.txt", "below a file")} {
-		if res, err := mh.Sample(t.Context(), bell(0, 1), mh.Config{Output: root}); err == nil || !strings.Contains(err.Error(), "Output") || res.Evaluations > 0 {
+		if res, err := mh.Sample(t.Context(), scaledBell(0, 1), mh.Config{Output: root}); err == nil || !strings.Contains(err.Error(), "Output") || res.Evaluations > 0 {
 			t.Errorf("%s: got %v after %d evaluations", root, err, res.Evaluations)
 		}
 	}
