@@ -72,6 +72,15 @@ func resumables() []resumable {
 		})},
 		{"Gibbs", ticking(pair, false), mh.Config{Method: gibbsOfPair(0.8)}},
 		{"increments", func(tick func()) mh.Target { return &tied{n: 4, tick: tick} }, mh.Config{Method: incrementalMethods()["nested"]}},
+		{"fast and slow", func(tick func()) mh.Target {
+			return mh.Staged(3, 1, func(slow []float64) func([]float64) float64 {
+				bend := slow[0] * slow[0]
+				return func(x []float64) float64 {
+					tick()
+					return -(bend + (x[1]-bend)*(x[1]-bend) + x[2]*x[2]) / 2
+				}
+			})
+		}, mh.Config{Method: mh.FastSlow{CostRatio: 50}, Warmup: 300, Draws: 200, SkipVerdict: true}},
 		{"a target with state", func(tick func()) mh.Target { return &drifting{tick: tick} }, mh.Config{}},
 	}
 }

@@ -61,9 +61,9 @@ func main() {
 // from the truth when they are pooled and when each sensor stands alone.
 func run(ctx context.Context, w io.Writer, sensors int, cfg mh.Config) (pooled, alone float64, err error) {
 	data := simulate(sensors, rand.New(rand.NewPCG(cfg.Seed, 0)))
-	posterior, err := newModel(sensors, data).Sample(ctx, cfg)
-	if err != nil {
-		return 0, 0, err
+	posterior, stopped := newModel(sensors, data).Sample(ctx, cfg)
+	if posterior == nil || posterior.Draws == nil { // after Ctrl-C, the draws so far are shown
+		return 0, 0, stopped
 	}
 	draws := posterior.Draws
 	population, err := draws.Select("gain", "mean", "spread", "noise")
@@ -85,7 +85,7 @@ func run(ctx context.Context, w io.Writer, sensors int, cfg mh.Config) (pooled, 
 	}
 	pooled, alone = math.Sqrt(pooled), math.Sqrt(alone)
 	fmt.Fprintf(w, "rms error of the offsets: %.2f pooled, %.2f with each sensor alone\n", pooled, alone)
-	return pooled, alone, nil
+	return pooled, alone, stopped
 }
 
 // simulate gives each sensor between one and six readings.
