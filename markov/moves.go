@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/ergodic/ergodic/internal/vec"
 	"github.com/ergodic/ergodic/markov/internal/sparse"
 )
 
@@ -119,11 +118,12 @@ func newAliases(p *sparse.Matrix) []alias {
 	for i := range p.Len() {
 		cols, vals := p.Row(i)
 		cells := all[p.Start[i]:p.Start[i+1]]
-		scale := float64(len(vals)) / vec.Sum(vals)
+		// No vector sum and no fused product: a seed gives the same path on any processor.
+		scale := float64(len(vals)) / (p.Leaving(i) + p.At(i, i))
 		share, under, over = share[:0], under[:0], over[:0]
 		for k, j := range cols {
 			cells[k] = alias{math.MaxUint64, [2]int32{j, j}}
-			if share = append(share, vals[k]*scale); share[k] < 1 {
+			if share = append(share, float64(vals[k]*scale)); share[k] < 1 {
 				under = append(under, k)
 			} else {
 				over = append(over, k)

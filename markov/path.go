@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
-	"runtime"
-	"sync"
-	"sync/atomic"
+
+	"github.com/ergodic/ergodic/internal/parallel"
 )
 
 // stepsPerCheck is how far a Walk goes between looks at the context.
@@ -62,7 +61,7 @@ type PathsConfig struct {
 	Paths   int    // at least 1
 	Steps   int    // in each path
 	Seed    uint64 // path k depends on Seed and k alone
-	Workers int    // 0: all cores
+	Workers int    // the most paths run at once; 0: all cores
 }
 
 // Paths runs independent chains in parallel and returns the [Path] of each. It
@@ -85,6 +84,9 @@ func Paths[S any](ctx context.Context, start func(k int, src rand.Source) (Chain
 	defer fail(nil)
 	paths := make([][]S, cfg.Paths)
 	run := func(k int) {
+		if running.Err() != nil {
+			return
+		}
 		err := errGoexit
 		defer func() {
 			if r := recover(); r != nil {
@@ -101,16 +103,7 @@ func Paths[S any](ctx context.Context, start func(k int, src rand.Source) (Chain
 		}
 		paths[k], err = Path(running, c, cfg.Steps)
 	}
-	var next atomic.Int64
-	var wg sync.WaitGroup
-	for range min(cfg.Paths, cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0))) {
-		wg.Go(func() {
-			for k := int(next.Add(1) - 1); k < cfg.Paths && running.Err() == nil; k = int(next.Add(1) - 1) {
-				run(k)
-			}
-		})
-	}
-	wg.Wait()
+	parallel.Limited(cmp.Or(cfg.Workers, cfg.Paths), cfg.Paths, run)
 	if err := ctx.Err(); err != nil {
 		return paths, stopped(err)
 	}

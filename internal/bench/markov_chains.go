@@ -9,7 +9,7 @@ import (
 	"github.com/ergodic/ergodic/markov"
 )
 
-// The chains here are those of peers/markov/peers.py, entry for entry.
+// The chains here are those of peers/markov/chains.py, entry for entry.
 
 // splitMix returns output k of SplitMix64 seeded with 0, modulo m.
 func splitMix(k, m int) int {

@@ -2,8 +2,8 @@ package solve
 
 import (
 	"runtime"
-	"sync"
 
+	"github.com/ergodic/ergodic/internal/parallel"
 	"github.com/ergodic/ergodic/internal/vec"
 	"github.com/ergodic/ergodic/markov/internal/wide"
 )
@@ -63,14 +63,10 @@ func (plain) mulAdd(c, a, b block[float64], m, n, k int) {
 		return
 	}
 	parts := max(1, min(runtime.GOMAXPROCS(0), m*n*k/workPerCore, m/24))
-	var wg sync.WaitGroup
-	for part := range parts {
+	parallel.For(parts, func(part int) {
 		lo, hi := m*part/parts, m*(part+1)/parts
-		wg.Go(func() {
-			vec.MulAdd(c.at(lo, 0).data, c.stride, a.at(lo, 0).data, a.stride, b.data, b.stride, hi-lo, n, k)
-		})
-	}
-	wg.Wait()
+		vec.MulAdd(c.at(lo, 0).data, c.stride, a.at(lo, 0).data, a.stride, b.data, b.stride, hi-lo, n, k)
+	})
 }
 
 func (plain) substitute(a, u block[float64], m, n int) {

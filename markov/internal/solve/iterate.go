@@ -26,8 +26,8 @@ type effort struct {
 }
 
 var (
-	trialEffort   = effort{sweeps: 150, patience: 8}
-	groupedEffort = effort{sweeps: 512, patience: 256, hold: 0.125, regroup: 40}
+	trialEffort  = effort{sweeps: 150, patience: 8}
+	longerEffort = effort{sweeps: 512, patience: 256, hold: 0.125, regroup: 40}
 )
 
 func fullEffort(a *sparse.Matrix) effort {

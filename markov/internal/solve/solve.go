@@ -28,10 +28,11 @@ func Stationary(ctx context.Context, a *sparse.Matrix) ([]wide.Float, error) {
 	if w := Balance(a, roundOff); w != nil {
 		return w, nil
 	}
-	return choose(a,
-		func() ([]wide.Float, error) { return Eliminate(ctx, a) },
-		func() ([]wide.Float, error) { return iterateLaw(ctx, a, trialEffort) },
-		func() ([]wide.Float, error) { return Iterate(ctx, a) })
+	iterate := func(e effort) solver[wide.Float] {
+		return func() ([]wide.Float, error) { return iterateLaw(ctx, a, e) }
+	}
+	return choose(a, func() ([]wide.Float, error) { return Eliminate(ctx, a) },
+		iterate(trialEffort), iterate(longerEffort), iterate(fullEffort(a)))
 }
 
 // Eliminate is Stationary by elimination alone.
@@ -45,7 +46,7 @@ func Eliminate(ctx context.Context, a *sparse.Matrix) ([]wide.Float, error) {
 
 // Iterate is Stationary by iteration alone.
 func Iterate(ctx context.Context, a *sparse.Matrix) ([]wide.Float, error) {
-	if w, err := iterateLaw(ctx, a, groupedEffort); !errors.Is(err, ErrSlow) {
+	if w, err := iterateLaw(ctx, a, longerEffort); !errors.Is(err, ErrSlow) {
 		return w, err
 	}
 	return iterateLaw(ctx, a, fullEffort(a))
@@ -66,10 +67,11 @@ func Accumulate(ctx context.Context, s System) ([]float64, error) {
 	if len(s.Exit) == 0 {
 		return nil, nil
 	}
-	return choose(s.Moves,
-		func() ([]float64, error) { return AccumulateExactly(ctx, s) },
-		func() ([]float64, error) { return iterateRewards(ctx, s, trialEffort) },
-		func() ([]float64, error) { return iterateRewards(ctx, s, fullEffort(s.Moves)) })
+	iterate := func(e effort) solver[float64] {
+		return func() ([]float64, error) { return iterateRewards(ctx, s, e) }
+	}
+	return choose(s.Moves, func() ([]float64, error) { return AccumulateExactly(ctx, s) },
+		iterate(trialEffort), iterate(longerEffort), iterate(fullEffort(s.Moves)))
 }
 
 // AccumulateExactly is Accumulate by elimination alone.
@@ -84,18 +86,26 @@ func AccumulateExactly(ctx context.Context, s System) ([]float64, error) {
 	return p.accumulate(ctx, s)
 }
 
-// choose picks a solver. The graphs that elimination fills are mostly those
-// that mix fast, and a few sweeps show that sooner than an ordering does.
-func choose[T any](a *sparse.Matrix, eliminate, trySweeps, iterate func() (T, error)) (T, error) {
-	if a.Len() <= directBelow || isDense(a) || a.Bandwidth() <= narrowBand {
+type solver[T any] func() ([]T, error)
+
+// choose tries elimination and three ever longer iterations, the likeliest to
+// succeed first. Graphs that are long, like meshes, mix slowly and are cheap to
+// eliminate. Those that are broad mix fast and fill in.
+func choose[T any](a *sparse.Matrix, eliminate, trial, longer, full solver[T]) (x []T, err error) {
+	if a.Len() <= directBelow || isDense(a) {
 		return eliminate()
 	}
-	x, err := trySweeps()
-	if !errors.Is(err, ErrSlow) {
-		return x, err
+	solvers := []solver[T]{trial, eliminate, longer, full}
+	switch long, broad := a.Shape(trialEffort.sweeps, 4*maxFront); {
+	case long || a.Bandwidth() <= narrowBand:
+		solvers = []solver[T]{eliminate, longer, full}
+	case broad:
+		solvers = []solver[T]{trial, longer, eliminate, full}
 	}
-	if x, err = eliminate(); !errors.Is(err, ErrFill) {
-		return x, err
+	for _, solve := range solvers {
+		if x, err = solve(); !errors.Is(err, ErrSlow) && !errors.Is(err, ErrFill) {
+			break
+		}
 	}
-	return iterate()
+	return x, err
 }

@@ -90,7 +90,7 @@ func TestIterationIsRightOrFails(t *testing.T) {
 	answered, refused := 0, 0
 	proptest.Check(t, func(t *rapid.T) {
 		a, want, rng := drawChain(t, rapid.SampledFrom([]float64{1, 5, 20, 100}).Draw(t, "decades"))
-		got, err := iterateLaw(t.Context(), a, []effort{trialEffort, groupedEffort, {sweeps: 2000, patience: 128, hold: 0.125}}[rng.IntN(3)])
+		got, err := iterateLaw(t.Context(), a, []effort{trialEffort, longerEffort, {sweeps: 2000, patience: 128, hold: 0.125}}[rng.IntN(3)])
 		if errors.Is(err, ErrSlow) {
 			refused++
 		} else if answered++; err != nil || !(lawError(got, want) < 1e-10) {

@@ -161,25 +161,3 @@ func (a *Matrix) Restrict(states []int, place func(state int32) int32) (sub *Mat
 	}
 	return sub, exit
 }
-
-// Reach marks the states on all paths from the sources. A path ends at a state
-// for which stop, which may be nil, is true.
-func (a *Matrix) Reach(sources []int, stop []bool) []bool {
-	seen := make([]bool, a.Len())
-	queue := make([]int32, 0, a.Len()+len(sources))
-	for _, i := range sources {
-		seen[i], queue = true, append(queue, int32(i))
-	}
-	for head := 0; head < len(queue); head++ {
-		i := int(queue[head])
-		if head >= len(sources) && stop != nil && stop[i] {
-			continue
-		}
-		for _, j := range a.Successors(i) {
-			if !seen[j] {
-				seen[j], queue = true, append(queue, j)
-			}
-		}
-	}
-	return seen
-}
