@@ -89,8 +89,8 @@ var negBinomial = &law{
 	name: "NegBinomial", args: []argument{{"mean", nonNegative}, {"phi", scale}}, hi: inf, discrete: true,
 	logProb: func(k Expr, a []Expr) Expr {
 		mean, phi := a[0], a[1]
-		ways := LogGamma(k.Add(phi)).Sub(LogGamma(phi)).Sub(logFactorial(k))
-		return ways.Add(XLogY(k, mean)).Sub(k.Mul(Log(phi))).Sub(k.Add(phi).Mul(Log1p(mean.Div(phi))))
+		ways := logGammaExcess(phi, k).Sub(logFactorial(k))
+		return ways.Add(XLogY(k, mean)).Sub(k.Add(phi).Mul(Log1p(mean.Div(phi))))
 	},
 	numericTails: func(k float64, a []float64) (below, above float64) {
 		if k < 0 {

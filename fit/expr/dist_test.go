@@ -276,3 +276,24 @@ func TestDrawWithVectorArguments(t *testing.T) {
 		t.Errorf("draws %v, want NaN for the negative shape alone", got)
 	}
 }
+
+// With a huge shape, the negative binomial is the Poisson distribution and
+// Student's t the normal, with a correction that falls as 1/shape.
+func TestLimitingShapes(t *testing.T) {
+	const k, mean, z = 7, 4, 1.5
+	for _, c := range []struct {
+		logProb           expr.Expr
+		limit, correction float64
+	}{
+		{expr.NegBinomial(mean, p(0)).LogProb(k), distuv.Poisson{Lambda: mean}.LogProb(k), ((k-mean)*(k-mean) - k) / 2},
+		{expr.StudentT(p(0), 0, 1).LogProb(z), logNormal(z, 0, 1), (z*z*z*z - 2*z*z - 1) / 4},
+	} {
+		program, grad := compile(t, 1, c.logProb), make([]float64, 1)
+		for _, shape := range []float64{9e3, 1e4, 2e4, 1e5, 1e8, 1e12, 1e20, 1e100} {
+			got, tolerance := program.Grad(grad, []float64{shape}), 1e-10+50/(shape*shape)
+			if !near(got, c.limit+c.correction/shape, tolerance) || !near(grad[0]*shape, -c.correction/shape, tolerance) {
+				t.Errorf("%v at %v = %v with slope %v, want near %v", c.logProb, shape, got, grad[0], c.limit)
+			}
+		}
+	}
+}

@@ -51,6 +51,8 @@ func (e Expr) String() string {
 	return formula(e.node, 3)
 }
 
+var signs = map[engine.Op]string{engine.Add: " + ", engine.Sub: " - ", engine.Mul: " * ", engine.Div: " / "}
+
 func formula(n *engine.Node, depth int) string {
 	switch {
 	case n.Label != nil:
@@ -76,8 +78,8 @@ func formula(n *engine.Node, depth int) string {
 		}
 		args = append(args, formula(a, depth-1))
 	}
-	if name := n.Op.String(); len(name) == 1 {
-		return "(" + strings.Join(args, " "+name+" ") + ")"
+	if sign, ok := signs[n.Op]; ok {
+		return "(" + strings.Join(args, sign) + ")"
 	}
 	return n.Op.String() + "(" + strings.Join(args, ", ") + ")"
 }

@@ -160,7 +160,7 @@ func longest(operation string, args ...Expr) Expr {
 	return result
 }
 
-// each applies an element-wise operation that messages call name.
+// each applies an element-wise operation, which messages call name.
 func each(name string, n engine.Node, operands ...Operand) Expr {
 	args := make([]Expr, 0, 3)
 	for _, x := range operands {

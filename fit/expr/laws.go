@@ -63,7 +63,7 @@ var studentT = &law{
 	name: "StudentT", args: []argument{{"nu", scale}, {"mu", anyReal}, {"sigma", scale}}, lo: -inf, hi: inf,
 	logProb: func(x Expr, a []Expr) Expr {
 		nu, power := a[0], a[0].Add(1).Mul(0.5)
-		norm := LogGamma(power).Sub(LogGamma(nu.Mul(0.5))).Sub(Log(nu.Mul(math.Pi)).Mul(0.5)).Sub(Log(a[2]))
+		norm := logGammaExcess(nu.Mul(0.5), Of(0.5)).Sub(0.5 * math.Log(2*math.Pi)).Sub(Log(a[2]))
 		return norm.Sub(power.Mul(Log1p(Square(standard(x, a[1], a[2])).Div(nu))))
 	},
 	tails: func(x Expr, a []Expr) (below, above Expr) {
@@ -73,6 +73,20 @@ var studentT = &law{
 	draw: func(a []float64, rng *rand.Rand) float64 {
 		return distuv.StudentsT{Nu: a[0], Mu: a[1], Sigma: a[2], Src: rng}.Rand()
 	},
+}
+
+// logGammaExcess returns log(Γ(x+k) / (Γ(x) x^k)), which tends to 0 for large x.
+// There the log-gammas would cancel to noise in which a chain can stick, so
+// Stirling's series takes over.
+func logGammaExcess(x, k Expr) Expr {
+	const large = 1e4
+	series := func(x Expr) Expr {
+		raised := x.Add(k)
+		return raised.Sub(0.5).Mul(Log1p(k.Div(x))).Sub(k.Div(x.Mul(12)).Div(raised))
+	}
+	low := Min(x, large)
+	direct := LogGamma(low.Add(k)).Sub(LogGamma(low)).Sub(k.Mul(Log(low)))
+	return direct.Add(series(Max(x, large)).Sub(series(Of(large))))
 }
 
 var studentTail = numeric([]argument{{"nu", scale}}, func(z float64, a []float64) float64 {

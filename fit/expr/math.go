@@ -74,8 +74,15 @@ func LogAddExp(x, y Operand) Expr { return apply(engine.LogAddExp, x, y) }
 // Max returns the larger of x and y.
 func Max(x, y Operand) Expr { return apply(engine.Max, x, y) }
 
-// Min returns the smaller of x and y.
-func Min(x, y Operand) Expr { return Max(Of(x).Neg(), Of(y).Neg()).Neg() }
+// Min returns the smaller of x and y. At a tie it has the gradient of x, and
+// [Max] that of y.
+func Min(x, y Operand) Expr {
+	a, b := Of(x), Of(y)
+	if shape := longest("Min", a, b); shape.Err() != nil {
+		return shape
+	}
+	return Max(b.Neg(), a.Neg()).Neg()
+}
 
 // Where returns yes where test is positive and no elsewhere. The branch that is
 // not taken may be NaN; it affects neither the value nor the gradient.

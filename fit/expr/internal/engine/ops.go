@@ -97,11 +97,11 @@ type operation struct {
 }
 
 var ops = [numOps]operation{
-	Add:       {name: "+", each: func(dst, x, y, _ []float64) { vec.AxpyTo(dst, 1, x, y) }},
-	Sub:       {name: "-", each: func(dst, x, y, _ []float64) { vec.AxpyTo(dst, -1, y, x) }},
-	Mul:       {name: "*", each: func(dst, x, y, _ []float64) { vec.Mul(dst, x, y) }},
-	Div:       {name: "/", each: func(dst, x, y, _ []float64) { vec.Div(dst, x, y) }},
-	Pow:       {name: "^", each: pow},
+	Add:       {name: "Add", each: func(dst, x, y, _ []float64) { vec.AxpyTo(dst, 1, x, y) }},
+	Sub:       {name: "Sub", each: func(dst, x, y, _ []float64) { vec.AxpyTo(dst, -1, y, x) }},
+	Mul:       {name: "Mul", each: func(dst, x, y, _ []float64) { vec.Mul(dst, x, y) }},
+	Div:       {name: "Div", each: func(dst, x, y, _ []float64) { vec.Div(dst, x, y) }},
+	Pow:       {name: "Pow", each: pow},
 	Max:       {name: "Max", each: func(dst, x, y, _ []float64) { vec.Max(dst, x, y) }},
 	Where:     {name: "Where", each: vec.Where},
 	Guard:     {name: "Density", composite: true},
