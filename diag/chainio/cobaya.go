@@ -102,7 +102,7 @@ func (p cobayaPrior) support() (lo, hi float64) {
 func (s *sidecars) cobayaParam(name string) diag.Param {
 	p, known := s.cobaya[name]
 	if !known {
-		p = diag.Param{Name: name, Derived: s.cobaya != nil}
+		p = diag.Param{Name: name, Derived: len(s.cobaya) > 0}
 	}
 	total, part, _ := strings.Cut(name, "__")
 	if label, ok := map[string]string{"chi2": `\chi^2`, "minuslogprior": `-\log\pi`}[total]; ok && p.Label == "" {

@@ -63,11 +63,15 @@ func readCSV(t *table.Table) (*sheet, error) {
 	if open, _ := trial.DropUnfinished(); open { // a failure recurs below
 		s.notef("the last line has no line end; if the file is still being written, its last number may be cut short")
 	}
-	values, err := t.Columns(t.Named())
+	which, textual := t.Numeric()
+	if textual != nil {
+		s.notef("left out the columns %q, which hold no numbers", textual)
+	}
+	values, err := t.Columns(which)
 	if err != nil {
 		return nil, err
 	}
-	return s, s.fromHeader(t, values, func(name string) string {
+	return s, s.fromHeader(t, which, values, func(name string) string {
 		if needsApostrophe(name) {
 			return strings.TrimPrefix(name, "'")
 		}
@@ -75,13 +79,21 @@ func readCSV(t *table.Table) (*sheet, error) {
 	})
 }
 
-// fromHeader sorts the named columns of t by their roles and its rows by chain.
-func (s *sheet) fromHeader(t *table.Table, values [][]float64, rename func(string) string) error {
+// fromHeader sorts some columns of t by their roles, and their rows by chain.
+func (s *sheet) fromHeader(t *table.Table, which []int, values [][]float64, rename func(string) string) error {
+	if len(values) == 0 || len(values[0]) == 0 {
+		return nil
+	}
 	hasChain := slices.ContainsFunc(t.Header, func(name string) bool { return roleOf(name) == csvChain })
 	var all diag.Chain
 	special := map[csvRole][]float64{}
 	seen := map[string]bool{}
-	for k, i := range t.Named() {
+	for i, name := range t.Header {
+		if (roleOf(name) == csvChain || !hasChain && strings.EqualFold(name, "chain")) && !slices.Contains(which, i) {
+			return table.Errorf(t.Name, t.Line(0), "the column %q does not hold numbers; number the chains", name)
+		}
+	}
+	for k, i := range which {
 		name := t.Header[i]
 		role := roleOf(name)
 		if role == csvParam && !hasChain {
@@ -109,9 +121,6 @@ func (s *sheet) fromHeader(t *table.Table, values [][]float64, rename func(strin
 		if !(w < math.Inf(1)) {
 			return table.Errorf(t.Name, t.Line(row), "the log weight is %g; mend or delete the row", w)
 		}
-	}
-	if len(values) == 0 || len(values[0]) == 0 {
-		return nil
 	}
 	ends, err := sortRows(t, values, special[csvChain], special[csvIteration])
 	start := 0

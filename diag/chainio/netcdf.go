@@ -5,22 +5,11 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"math"
-	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/ergodic/ergodic/diag"
 )
-
-// A variable is an array shaped (chain, draw, shape...).
-type variable struct {
-	name     string
-	shape    []int
-	elements []int // its columns, with the last index fastest
-	flag     bool  // true or false
-}
 
 // A group is the posterior or the sampler's statistics.
 type group struct {
@@ -46,7 +35,7 @@ func writeNetCDF(dst io.Writer, d *diag.Draws) error {
 	if err != nil {
 		return err
 	}
-	groups := []group{{"posterior", gatherArrays(d.Names()), func(c diag.Chain) [][]float64 { return c.Values }}}
+	groups := []group{{"posterior", gatherArrays(d.Names()), parameterColumns}}
 	if stats := statsGroup(surveyChains(d)); stats.variables != nil {
 		groups = append(groups, stats)
 	}
@@ -83,69 +72,6 @@ func statsGroup(has contents) group {
 		g.variables = append(g.variables, variable{name: "lp", elements: []int{len(has.stats)}})
 	}
 	return g
-}
-
-var elementName = regexp.MustCompile(`^([^\[]+)\[([1-9]\d{0,8}(?:,[1-9]\d{0,8}){0,7})\]$`)
-
-// gatherArrays joins m[1,1], m[2,1] and so on into one variable m, if none of
-// its elements is missing.
-func gatherArrays(names []string) []variable {
-	members := map[string][]int{}
-	bases, indices := make([]string, len(names)), make([][]int, len(names))
-	for i, name := range names {
-		bases[i] = name
-		if m := elementName.FindStringSubmatch(name); m != nil {
-			bases[i] = m[1]
-			for index := range strings.SplitSeq(m[2], ",") {
-				n, _ := strconv.Atoi(index)
-				indices[i] = append(indices[i], n)
-			}
-		}
-		members[bases[i]] = append(members[bases[i]], i)
-	}
-	var variables []variable
-	for i, base := range bases {
-		if members[base][0] != i {
-			continue
-		}
-		if v, ok := fullArray(members[base], indices); ok && base != "chain" && base != "draw" {
-			v.name = base
-			variables = append(variables, v)
-			continue
-		}
-		for _, j := range members[base] {
-			variables = append(variables, variable{name: names[j], elements: []int{j}})
-		}
-	}
-	return variables
-}
-
-func fullArray(members []int, indices [][]int) (v variable, ok bool) {
-	v.shape = make([]int, len(indices[members[0]]))
-	for _, j := range members {
-		if len(indices[j]) != len(v.shape) {
-			return v, false
-		}
-		for axis, n := range indices[j] {
-			v.shape[axis] = max(v.shape[axis], n)
-		}
-	}
-	size := 1.0
-	for _, n := range v.shape {
-		size *= float64(n)
-	}
-	if size != float64(len(members)) {
-		return v, false
-	}
-	v.elements = make([]int, len(members))
-	for _, j := range members {
-		at := 0
-		for axis, n := range indices[j] {
-			at = at*v.shape[axis] + n - 1
-		}
-		v.elements[at] = j
-	}
-	return v, true
 }
 
 func axisName(v variable, axis int) string { return fmt.Sprintf("%s_dim_%d", v.name, axis) }
@@ -224,32 +150,8 @@ func (f *ncFile) placeGroup(g group) uint64 {
 			datatype, attributes = int8Type, append(attributes, textAttribute("dtype", "bool"))
 		}
 		shape := append([]int{f.d.NumChains(), f.draws}, v.shape...)
-		address := f.placeDataset(datatype, shape, func(w *bufio.Writer) { f.writeValues(w, g, v) }, attributes...)
+		address := f.placeDataset(datatype, shape, func(w *bufio.Writer) { writeArray(w, f.d, g.columns, v) }, attributes...)
 		links = append(links, link(v.name, address))
 	}
 	return f.place(groupHeader(links))
-}
-
-func (f *ncFile) writeValues(w *bufio.Writer, g group, v variable) {
-	var cells []byte
-	for k := range f.d.NumChains() {
-		c := f.d.Chain(k)
-		columns := g.columns(c)
-		for row := range c.Values[0] {
-			cells = cells[:0]
-			for _, i := range v.elements {
-				switch value := columns[i][row]; {
-				case !v.flag:
-					cells = binary.LittleEndian.AppendUint64(cells, math.Float64bits(value))
-				case value > 0:
-					cells = append(cells, 1)
-				default:
-					cells = append(cells, 0)
-				}
-			}
-			for range repeatsAt(c, row) {
-				w.Write(cells)
-			}
-		}
-	}
 }

@@ -5,23 +5,28 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/ergodic/ergodic/diag"
+	"github.com/ergodic/ergodic/internal/parallel"
 	"github.com/ergodic/ergodic/internal/table"
 )
 
+// npyio parses the header. The elements are moved here, because it takes them one
+// at a time, and by reflection when writing: over ten times as slowly.
+
 // readNPY reads an array shaped (chain, draw, parameter).
 func readNPY(path string, f io.ReaderAt, size int64) (s *sheet, err error) {
-	r, err := openNPY(f, size)
+	header, offset, err := readNPYHeader(f, size)
 	if err != nil {
 		return nil, table.Errorf(path, 0, "not a NumPy array, or damaged: %v", err)
 	}
-	descr := r.Header.Descr
-	kind := strings.Trim(descr.Type, "'<>|=")
-	element, ok := npyElements[kind]
+	descr := header.Descr
+	element, ok := npyElements[strings.Trim(descr.Type, "'<>=")]
 	if !ok {
 		return nil, table.Errorf(path, 0, "the elements are of type %.40s; save the array as float64", descr.Type)
 	}
@@ -44,7 +49,7 @@ func readNPY(path string, f io.ReaderAt, size int64) (s *sheet, err error) {
 		return nil, table.Errorf(path, 0, "the array has %d axes; reshape it to (chain, draw, parameter)", len(n))
 	}
 	count := float64(shape[0]) * float64(shape[1]) * float64(shape[2])
-	if min(shape[0], shape[1], shape[2]) < 0 || count*float64(element.size) > float64(size) {
+	if min(shape[0], shape[1], shape[2]) < 0 || count*float64(element.size) > float64(size-offset) {
 		return nil, table.Errorf(path, 0, "too short for the shape %v; it was cut off", descr.Shape)
 	}
 	if count == 0 {
@@ -54,82 +59,98 @@ func readNPY(path string, f io.ReaderAt, size int64) (s *sheet, err error) {
 		s.params = append(s.params, diag.Param{Name: fmt.Sprintf("x[%d]", i+1)})
 	}
 	s.chains = make([]diag.Chain, shape[0])
-	for k := range s.chains {
+	parallel.For(len(s.chains), func(k int) {
 		for range shape[2] {
 			s.chains[k].Values = append(s.chains[k].Values, make([]float64, shape[1]))
 		}
-	}
-	axes := [3]int{2, 1, 0} // from the fastest to the slowest
-	if descr.Fortran {
-		axes = [3]int{0, 1, 2}
-	}
-	var at [3]int
-	err = element.read(r, int(count), func(v float64) {
-		s.chains[at[0]].Values[at[2]][at[1]] = v
-		for _, axis := range axes {
-			if at[axis]++; at[axis] < shape[axis] {
-				break
-			}
-			at[axis] = 0
-		}
 	})
-	if err != nil {
-		return nil, table.Errorf(path, 0, "damaged or cut off: %v", err)
-	}
-	return s, nil
+	data := io.NewSectionReader(f, offset, size-offset)
+	const share = 1 << 18 // elements in a job
+	return s, inParallel((int(count)+share-1)/share, func(k int) error {
+		return element.scatter(s.chains, data, header, k*share, min((k+1)*share, int(count)))
+	})
 }
 
 // swappedAxes reports whether an array looks like emcee's, which has the draws
 // on its first axis.
 func swappedAxes(chains, draws int) bool { return chains > max(draws, 64) }
 
-// openNPY guards against npyio's trust in a file: it allocates whatever the
-// header's length says, panics on a malformed header, and fills in for data
-// that are missing.
-func openNPY(f io.ReaderAt, size int64) (r *npy.Reader, err error) {
+// readNPYHeader also returns where the elements start. It guards against
+// npyio's trust in a file: that allocates whatever the header's length says,
+// and panics on a malformed header.
+func readNPYHeader(f io.ReaderAt, size int64) (header npy.Header, offset int64, err error) {
 	var start [12]byte
 	if _, err := f.ReadAt(start[:], 0); err != nil {
-		return nil, err
+		return header, 0, err
 	}
-	if start[6] > 1 && int64(binary.LittleEndian.Uint32(start[8:])) > size {
-		return nil, io.ErrUnexpectedEOF
+	if offset = 10 + int64(binary.LittleEndian.Uint16(start[8:])); start[6] > 1 {
+		offset = 12 + int64(binary.LittleEndian.Uint32(start[8:]))
+	}
+	if offset > size {
+		return header, 0, io.ErrUnexpectedEOF
 	}
 	defer func() {
 		if recover() != nil {
-			r, err = nil, npy.ErrInvalidNumPyFormat
+			err = npy.ErrInvalidNumPyFormat
 		}
 	}()
-	return npy.NewReader(fullReader{bufio.NewReaderSize(io.NewSectionReader(f, 0, size), bufferSize)})
-}
-
-// A fullReader fills every buffer or fails, never with io.EOF.
-type fullReader struct{ io.Reader }
-
-func (r fullReader) Read(p []byte) (int, error) {
-	n, err := io.ReadFull(r.Reader, p)
-	if err == io.EOF {
-		err = io.ErrUnexpectedEOF
+	r, err := npy.NewReader(io.NewSectionReader(f, 0, offset))
+	if err != nil {
+		return header, 0, err
 	}
-	return n, err
+	return r.Header, offset, nil
 }
 
-var npyElements = map[string]struct {
-	size int
-	read func(r *npy.Reader, n int, put func(float64)) error
-}{
-	"f8": {8, readElements[float64]}, "f4": {4, readElements[float32]},
-	"i8": {8, readElements[int64]}, "i4": {4, readElements[int32]}, "i2": {2, readElements[int16]},
+// An npyElement is a type of number.
+type npyElement struct {
+	size   int
+	decode func(littleEndian []byte) float64
 }
 
-func readElements[T float64 | float32 | int64 | int32 | int16](r *npy.Reader, n int, put func(float64)) error {
-	buf := make([]T, min(n, 1<<13))
-	for ; n > 0; n -= len(buf) {
-		buf = buf[:min(n, len(buf))]
-		if err := r.Read(&buf); err != nil {
+var npyElements = map[string]npyElement{
+	"f8": {8, func(b []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(b)) }},
+	"f4": {4, func(b []byte) float64 { return float64(math.Float32frombits(binary.LittleEndian.Uint32(b))) }},
+	"i8": {8, func(b []byte) float64 { return float64(int64(binary.LittleEndian.Uint64(b))) }},
+	"i4": {4, func(b []byte) float64 { return float64(int32(binary.LittleEndian.Uint32(b))) }},
+}
+
+// scatter reads the elements numbered from start up to end into their columns.
+func (e npyElement) scatter(chains []diag.Chain, data io.ReaderAt, header npy.Header, start, end int) error {
+	shape := [3]int{len(chains), len(chains[0].Values[0]), len(chains[0].Values)}
+	fast, slow := 2, 0
+	if header.Descr.Fortran {
+		fast, slow = 0, 2
+	}
+	var at [3]int // chain, draw, parameter
+	at[fast], at[1], at[slow] = start%shape[fast], start/shape[fast]%shape[1], start/shape[fast]/shape[1]
+	buf := make([]byte, min(bufferSize, (end-start)*e.size))
+	for ; start < end; start += len(buf) / e.size {
+		buf = buf[:min(len(buf), (end-start)*e.size)]
+		if n, err := data.ReadAt(buf, int64(start)*int64(e.size)); n < len(buf) {
 			return err
 		}
-		for _, v := range buf {
-			put(float64(v))
+		if strings.Contains(header.Descr.Type, ">") {
+			for b := range slices.Chunk(buf, e.size) {
+				slices.Reverse(b)
+			}
+		}
+		for b := buf; len(b) > 0; {
+			run := min(shape[fast]-at[fast], len(b)/e.size)
+			if fast == 2 {
+				for i, column := range chains[at[0]].Values[at[2]:][:run] {
+					column[at[1]] = e.decode(b[i*e.size:])
+				}
+			} else {
+				for k := range run {
+					chains[at[0]+k].Values[at[2]][at[1]] = e.decode(b[k*e.size:])
+				}
+			}
+			b = b[run*e.size:]
+			if at[fast] += run; at[fast] == shape[fast] {
+				if at[fast], at[1] = 0, at[1]+1; at[1] == shape[1] {
+					at[1], at[slow] = 0, at[slow]+1
+				}
+			}
 		}
 	}
 	return nil
@@ -144,22 +165,15 @@ func writeNPY(dst io.Writer, d *diag.Draws) error {
 	if swappedAxes(d.NumChains(), draws) {
 		return fmt.Errorf("%w: %d chains of %d draws would be read back as emcee's (draw, walker, parameter); write .csv or .nc", diag.ErrInvalid, d.NumChains(), draws)
 	}
-	array := make([][][]float64, d.NumChains())
-	for k := range array {
-		c := d.Chain(k)
-		cells := make([]float64, 0, len(c.Values)*len(c.Values[0]))
-		for row := range c.Values[0] {
-			for _, column := range c.Values {
-				cells = append(cells, column[row])
-			}
-			for range repeatsAt(c, row) {
-				array[k] = append(array[k], cells[len(cells)-len(c.Values):])
-			}
-		}
-	}
+	const prefix, alignment = 10, 64
+	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d, %d), }", d.NumChains(), draws, d.NumParams())
+	header += strings.Repeat(" ", -(prefix+len(header)+1)&(alignment-1)) + "\n"
 	w := bufio.NewWriterSize(dst, bufferSize)
-	if err := npy.Write(w, array); err != nil {
-		return err
+	w.Write(pack(npy.Magic, []byte{1, 0}, uint16(len(header)), []byte(header))) // a failure is kept for Flush
+	all := variable{elements: make([]int, d.NumParams())}
+	for i := range all.elements {
+		all.elements[i] = i
 	}
+	writeArray(w, d, parameterColumns, all)
 	return w.Flush()
 }

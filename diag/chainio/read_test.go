@@ -139,7 +139,7 @@ func TestRepeatsAreNotImportanceWeights(t *testing.T) {
 	if _, err := chainio.Load(chainio.Options{Weights: chainio.Repeats}, fractional); !errors.Is(err, chainio.ErrFormat) {
 		t.Errorf("half a repeat: %v", err)
 	}
-	check(t, os.WriteFile(whole+".properties.ini", []byte("sampler = nested\n"), 0o666))
+	check(t, os.WriteFile(whole+".properties.ini", []byte("Sampler = Nested # PolyChord\n"), 0o666))
 	if c := load(t, whole).Draws.Chain(0); c.Weights == nil || !c.Unordered {
 		t.Errorf("nested sampling: %+v", c)
 	}
@@ -177,6 +177,7 @@ func TestCSV(t *testing.T) {
 	for _, text := range []string{
 		"\"\",\"a\",\".chain\",\".iteration\",\".draw\"\n\"1\",1,1,1,1\n\"2\",2,1,2,2\n\"3\",3,2,1,3\n\"4\",4,2,2,4\n\"5\",5,2,3,5",
 		"Chain;Draw;a\n1;2;5\n0;0;1\n1;0;3\n0;1;2\n1;1;4\n",
+		"chain,a,remark\n0,1,ok\n0,2,\n1,3,\n1,4,ok\n1,5,ok\n",
 		"chain a\n0 1\n1 3\n0 2\n1 4\n1 5\n",
 	} {
 		if d := load(t, folder(t, "d.csv", text)).Draws; d.NumParams() != 1 || !reflect.DeepEqual(d.Param(0), want) {
@@ -188,6 +189,7 @@ func TestCSV(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"a,.iteration\n1,1\n2,2\n3,1\n": "d.csv:4: iteration 1 of this chain is also on line 2",
+		"a,chain\n1,A\n2,B\n":           "number the chains",
 		"a,a\n1,2\n":                    "d.csv:1:",
 		"a,.chain\n1,NA\n":              "d.csv:2: NaN is no number for a chain",
 	} {

@@ -146,13 +146,17 @@ func bounded(p diag.Param, lo, hi float64) diag.Param {
 
 func (s *sidecars) parseProperties(path string, text []byte) error {
 	return eachLine(path, text, func(line string) error {
+		line, _, _ = strings.Cut(strings.ToLower(line), "#")
+		line, _, _ = strings.Cut(line, ";")
 		key, value, _ := strings.Cut(line, "=")
-		switch value = strings.TrimSpace(value); strings.TrimSpace(key) {
+		switch value = strings.Trim(value, " \t\"'"); strings.TrimSpace(key) {
 		case "sampler":
-			s.unordered = value == "nested" || value == "uncorrelated"
+			if s.unordered = value == "nested" || value == "uncorrelated"; !s.unordered && value != "mcmc" && value != "" {
+				return fmt.Errorf("the sampler %q is none of mcmc, nested and uncorrelated", value)
+			}
 		case "temperature":
 			var ok bool
-			if s.temperature, ok = table.ParseFloat(value); !ok || !(s.temperature > 0) {
+			if s.temperature, ok = table.ParseFloat(value); !ok || !(s.temperature > 0) || math.IsInf(s.temperature, 0) {
 				return fmt.Errorf("the temperature %q is not a positive number", value)
 			}
 		}

@@ -47,7 +47,7 @@ func readStan(t *table.Table) (*sheet, error) {
 	if skip > 0 {
 		s.notef("left out the first %d rows, which are warm-up or a summary", skip)
 	}
-	return s, s.fromHeader(t, values, stanName)
+	return s, s.fromHeader(t, t.Named(), values, stanName)
 }
 
 // stanRowsToSkip returns how many rows come before the draws, by the settings

@@ -1,6 +1,7 @@
 package chainio_test
 
 import (
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"codeberg.org/sbinet/npyio/npy"
 	"pgregory.net/rapid"
 
 	"github.com/ergodic/ergodic/diag"
@@ -266,5 +268,37 @@ func TestOnlyFigureBuildsPlottingCode(t *testing.T) {
 	}
 	if checked < 3 {
 		t.Errorf("only %d packages were listed", checked)
+	}
+}
+
+func TestLargeNumPyArray(t *testing.T) {
+	const chains, draws, params = 3, 15_000, 7 // more than one job reads, cut in the middle of a row
+	all := make([]diag.Chain, chains)
+	for k := range all {
+		for i := range params {
+			column := make([]float64, draws)
+			for row := range column {
+				column[row] = float64((k*draws+row)*params + i)
+			}
+			all[k].Values = append(all[k].Values, column)
+		}
+	}
+	path := filepath.Join(t.TempDir(), "x.npy")
+	check(t, chainio.Write(path, newDraws(t, diag.Named(strings.Split("abcdefg", "")...), all...)))
+	file, err := os.ReadFile(path)
+	check(t, err)
+	var flat []float64
+	check(t, npy.Read(bytes.NewReader(file), &flat))
+	if len(flat) != chains*draws*params || !slices.IsSorted(flat) {
+		t.Errorf("npyio finds %d values, or finds them out of order", len(flat))
+	}
+	for k, d := 0, load(t, path).Draws; k < chains; k++ {
+		if !slices.EqualFunc(d.Chain(k).Values, all[k].Values, sameBits) {
+			t.Errorf("chain %d differs", k)
+		}
+	}
+	check(t, os.WriteFile(path, file[:len(file)-1], 0o666))
+	if _, err := chainio.Read(path); !errors.Is(err, chainio.ErrFormat) {
+		t.Errorf("a file that lacks its last byte: %v", err)
 	}
 }

@@ -108,6 +108,7 @@ func (p *panel) canvas(c draw.Canvas) draw.Canvas {
 func (p *panel) margins(c draw.Canvas) (before, after vg.Point) {
 	outer := p.canvas(c)
 	before, after = p.area.Min.Sub(outer.Min), outer.Max.Sub(p.area.Max)
+	after.Y = min(after.Y, p.Y.Tick.Label.Font.Size/2) // gonum asks for more than a label sticks out
 	if p.title != "" {
 		after.Y = max(after.Y, p.Title.TextStyle.Height(p.title)+p.Title.Padding+1)
 	}

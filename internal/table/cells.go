@@ -137,3 +137,21 @@ func guessSeparator(line []byte) byte {
 	}
 	return blanks
 }
+
+// isSummary reports whether a row's label is one that spreadsheets put below a
+// table.
+func isSummary(label []byte) bool {
+	label = bytes.TrimSuffix(label, []byte(":"))
+	for _, word := range [...]string{"total", "totals", "subtotal", "grand total", "sum", "mean", "average"} {
+		if len(label) == len(word) && bytes.EqualFold(label, []byte(word)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isNumber reports whether a cell is a number, with a decimal point or comma.
+func isNumber(cell []byte) bool {
+	_, end := scanFloat(cell, 0)
+	return end == len(cell) || end > 0 && cell[end] == ',' && len(bytes.Trim(cell[end+1:], "0123456789")) == 0
+}

@@ -114,7 +114,7 @@ func (t *Table) readPreamble(names []string) (above []*line, row *line, err erro
 			if score(l, names) > 0 {
 				header = l
 			}
-			if header != l && isRow(l, header, names) {
+			if header != l && (isRow(l, header, names) || header == nil && len(above) > 0 && continues(above[len(above)-1], l)) {
 				row = l
 			} else {
 				above = append(above, l)
@@ -167,6 +167,12 @@ func isRow(l, header *line, names []string) bool {
 		}
 	}
 	return balance > 0
+}
+
+// continues reports whether l is a row of numbers and text below a header.
+func continues(header, l *line) bool {
+	return l.sep != blanks && l.sep == header.sep && len(l.cells) == len(header.cells) &&
+		slices.ContainsFunc(l.cells, isValue) && !slices.ContainsFunc(header.cells, isValue)
 }
 
 func allValues(s string) bool {

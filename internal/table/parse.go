@@ -1,6 +1,9 @@
 package table
 
-import "fmt"
+import (
+	"bytes"
+	"fmt"
+)
 
 // parse converts the given columns of the surveyed blocks.
 func (t *Table) parse(blocks []block, rows int, which []int) ([][]float64, error) {
@@ -55,7 +58,7 @@ func (t *Table) parse(blocks []block, rows int, which []int) ([][]float64, error
 // text starts with any other line.
 func (t *Table) plainRow(text []byte, cols [][]float64, row int) int {
 	sep := t.sep
-	if sep != blanks && sep != ',' || t.eol != '\n' {
+	if sep != blanks && sep != ',' || t.eol != '\n' || t.text != nil {
 		return 0
 	}
 	i := 0
@@ -91,6 +94,7 @@ func (t *Table) anyRow(line []byte, number int, cols [][]float64, row int, marks
 		bad           error
 		cells, filled int
 	)
+	whole := line
 	for more := true; more; cells++ {
 		var cell []byte
 		cell, line, more = nextCell(line, t.sep)
@@ -100,11 +104,17 @@ func (t *Table) anyRow(line []byte, number int, cols [][]float64, row int, marks
 		if len(cell) > 0 {
 			filled = cells + 1
 		}
-		if cells < len(cols) && cols[cells] != nil && bad == nil {
+		switch {
+		case cells >= len(cols) || bad != nil:
+		case cols[cells] != nil:
 			var cause string
 			if cols[cells][row], cause = t.number(cell, number, marks); cause != "" {
 				bad = Errorf(t.Name, number, "%s: %s", t.columnName(cells), cause)
 			}
+		case cells == 0 && isSummary(cell):
+			bad = Errorf(t.Name, number, "the row %q seems to sum up the others; delete it, or rename it if it is data", cell)
+		case t.text != nil && t.text[cells] && len(cell) > 0 && isNumber(cell):
+			bad = Errorf(t.Name, t.startLine, "%s has no number here, but has one on line %d; mend it, or delete the column", t.columnName(cells), number)
 		}
 	}
 	if cells >= len(cols) && filled <= len(cols) {
@@ -114,7 +124,9 @@ func (t *Table) anyRow(line []byte, number int, cols [][]float64, row int, marks
 	if t.Header != nil {
 		model = fmt.Sprintf("the header on line %d has", t.HeaderLine)
 	}
-	if filled > len(cols) && t.sep == ',' {
+	if bytes.Count(whole, []byte(`"`))%2 == 1 {
+		hint = "; a quote is left open, and a cell may not hold a line break"
+	} else if filled > len(cols) && t.sep == ',' {
 		hint = "; a comma may not be a decimal mark or group thousands here"
 	}
 	return Errorf(t.Name, number, "%d cells, but %s %d%s", filled, model, len(cols), hint)

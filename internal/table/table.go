@@ -58,6 +58,7 @@ type Table struct {
 	first     []string // the cells of the first row
 	sep, eol  byte
 	finite    bool
+	text      []bool // the columns that must hold no number; nil if there are none
 }
 
 // ReadText returns the text of a small file.
@@ -132,7 +133,7 @@ func (t *Table) List() ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	named := t.Named()
+	named, _ := t.Numeric()
 	isTable := t.Header != nil && !t.Commented && (len(t.first) == t.Width || t.sep == ',' && !strings.Contains(strings.Join(t.first, ""), "."))
 	if rows == 1 && !isTable {
 		return t.firstRow()
@@ -161,6 +162,25 @@ func (t *Table) Named() []int {
 		}
 	}
 	return cols
+}
+
+// Numeric returns the named columns, less those whose first cell is a word or
+// empty, and the names of these. Reading then refuses a number in one of them.
+func (t *Table) Numeric() (cols []int, textual []string) {
+	text := make([]bool, t.Width)
+	for _, i := range t.Named() {
+		text[i] = t.Header != nil && !t.Commented && (i >= len(t.first) || !isValue(t.first[i]) && !looksNumeric(t.first[i]))
+		if text[i] {
+			textual = append(textual, t.Header[i])
+		} else {
+			cols = append(cols, i)
+		}
+	}
+	if cols == nil || textual == nil {
+		return t.Named(), nil
+	}
+	t.text = text
+	return cols, textual
 }
 
 func (t *Table) firstRow() ([]float64, error) {

@@ -71,26 +71,28 @@ func TestSavedForms(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"a,b\n1,2\n3,x\n":          `f:3: column "b": "x" is not a number`,
-		"a,b\nca. 1,2\n3,4\n":      `f:2: column "a": "ca. 1"`,
-		"a,b\n1x,2x\n3,4\n":        `f:2: column "a": "1x"`,
-		"a,b\n#DIV/0!,2\n3,4\n":    `f:2: column "a": "#DIV/0!"`,
-		"a,b\n1,2\n\n#N/A,4\n":     `f:4: column "a": "#N/A"`,
-		"a,b\n,2\n":                `f:2: column "a": the cell is empty`,
-		"a,b\n1,NaN\n":             `not a finite number`,
-		"a,b\n1,1e999\n":           `"1e999" is not a number`,
-		"a,b\n1,1_0\n":             `"1_0" is not a number`,
-		"a,b\n1,2-100\n":           `"2-100" is not a number`,
-		"a,b\n1,5,2,5\n":           `f:2: 4 cells, but the header on line 1 has 2; a comma`,
-		"a b\n1 2\n3\n":            `f:3: 1 cells`,
-		"a\tb\n1,234\t2\n":         `f:2: "1,234" may have`,
-		"a;b\n1.234;2,5\n":         `f:2: "1.234" may have`,
-		"a,b\n\"1,234\",2\n":       `f:2: "1,234" may have`,
-		"a,c\n1,2\n":               `f:1: no column is named "b"`,
-		"a,b,b\n1,2,3\n":           `2 columns are named "b"`,
-		"1,2\n":                    `no header`,
-		"PK\x03\x04\x00\x00":       `not a text file`,
-		"a b\n1 *******\n1 2\n1 2": `Fortran`,
+		"a,b\n1,2\n3,x\n":           `f:3: column "b": "x" is not a number`,
+		"a,b\nca. 1,2\n3,4\n":       `f:2: column "a": "ca. 1"`,
+		"a,b\n1x,2x\n3,4\n":         `f:2: column "a": "1x"`,
+		"a,b\n#DIV/0!,2\n3,4\n":     `f:2: column "a": "#DIV/0!"`,
+		"a,b\n1,2\n\n#N/A,4\n":      `f:4: column "a": "#N/A"`,
+		"a,b\n,2\n":                 `f:2: column "a": the cell is empty`,
+		"a,b\n1,NaN\n":              `not a finite number`,
+		"a,b\n1,1e999\n":            `"1e999" is not a number`,
+		"a,b\n1,1_0\n":              `"1_0" is not a number`,
+		"a,b\n1,2-100\n":            `"2-100" is not a number`,
+		"a,b\n1,5,2,5\n":            `f:2: 4 cells, but the header on line 1 has 2; a comma`,
+		"a b\n1 2\n3\n":             `f:3: 1 cells`,
+		"a\tb\n1,234\t2\n":          `f:2: "1,234" may have`,
+		"a;b\n1.234;2,5\n":          `f:2: "1.234" may have`,
+		"a,b\n\"1,234\",2\n":        `f:2: "1,234" may have`,
+		"a,c\n1,2\n":                `f:1: no column is named "b"`,
+		"a,b,b\n1,2,3\n":            `2 columns are named "b"`,
+		"n,a,b\nx,1,2\nTotal,1,2\n": `f:3: the row "Total"`,
+		"n,a,b\n\"x\ny\",1,2\n":     `line break`,
+		"1,2\n":                     `no header`,
+		"PK\x03\x04\x00\x00":        `not a text file`,
+		"a b\n1 *******\n1 2\n1 2":  `Fortran`,
 	} {
 		if _, err := columns(text, "a", "b"); !errors.Is(err, ErrFormat) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
@@ -101,7 +103,9 @@ func TestRefusals(t *testing.T) {
 func TestList(t *testing.T) {
 	for _, text := range []string{
 		"  1.5   2  3", "1.5,2,3\n", "1,5;2;3", "1.5\t2\t3", "1.5\n2\n3", "t\n1.5\n2\n3\n", "t\n1,5\n2\n3\n", "t,\n1.5,\n2,\n3,\n",
-		"decay time (us)\n1.5\n2\n3\n", "Run 7\n\nt\n1.5\n2\n3\n", "Decay times\n1.5 2 3\n", "# t in us\n1.5 2 3\n", ",t\n0,1.5\n1,2\n2,3\n",
+		"decay time (us)\n1.5\n2\n3\n", "Run 7\n\nt\n1.5\n2\n3\n", "Decay times\n1.5 2 3\n", "t,remark\n1.5,ok\n2,ok\n3,\n",
+		"t,remark\n1.5,\n2,run 2\n3,late\n",
+		"# t in us\n1.5 2 3\n", ",t\n0,1.5\n1,2\n2,3\n",
 	} {
 		if got, err := list(text); err != nil || !reflect.DeepEqual(got, []float64{1.5, 2, 3}) {
 			t.Errorf("%q: got %v, %v", text, got, err)
@@ -116,6 +120,7 @@ func TestList(t *testing.T) {
 		"1.5x\n2\n":       "f:1:",
 		"t\nca. 1.5\n2\n": "f:2:",
 		"t\nn/a\n2\n":     "f:2:",
+		"t,u\n1,x\n2,3\n": "f:2: column \"u\" has no number here, but has one on line 3",
 		"1 2 x 4":         "f:1: value 3",
 	} {
 		if _, err := list(text); !errors.Is(err, ErrFormat) || !strings.Contains(err.Error(), want) {
