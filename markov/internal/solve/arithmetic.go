@@ -62,11 +62,15 @@ func (plain) mulAdd(c, a, b block[float64], m, n, k int) {
 		vec.MulAdd(c.data, c.stride, a.data, a.stride, b.data, b.stride, m, n, k)
 		return
 	}
-	parts := max(1, min(runtime.GOMAXPROCS(0), m*n*k/workPerCore, m/24))
-	parallel.For(parts, func(part int) {
-		lo, hi := m*part/parts, m*(part+1)/parts
+	shareRows(m, min(m*n*k/workPerCore, m/24), func(lo, hi int) {
 		vec.MulAdd(c.at(lo, 0).data, c.stride, a.at(lo, 0).data, a.stride, b.data, b.stride, hi-lo, n, k)
 	})
+}
+
+// shareRows splits rows among the cores, into at most so many parts.
+func shareRows(rows, parts int, job func(lo, hi int)) {
+	parts = max(1, min(parts, runtime.GOMAXPROCS(0)))
+	parallel.For(parts, func(part int) { job(rows*part/parts, rows*(part+1)/parts) })
 }
 
 func (plain) substitute(a, u block[float64], m, n int) {
@@ -105,10 +109,23 @@ func (extended) normalise(row []wide.Float, n int) wide.Float {
 	return sum
 }
 
-func (extended) mulAdd(c, a, b block[wide.Float], m, n, k int) {
-	for i := range m {
-		for l, v := range a.row(i, 0, k) {
-			wide.Axpy(c.row(i, 0, n), v, b.row(l, 0, n))
+func (e extended) mulAdd(c, a, b block[wide.Float], m, n, k int) {
+	const workPerCore = 1 << 17
+	if m*n*k < 2*workPerCore || m == 1 {
+		e.mulAddRows(c, a, b, m, n, k)
+		return
+	}
+	shareRows(m, m*n*k/workPerCore, func(lo, hi int) { e.mulAddRows(c.at(lo, 0), a.at(lo, 0), b, hi-lo, n, k) })
+}
+
+func (extended) mulAddRows(c, a, b block[wide.Float], m, n, k int) {
+	const width = 128 // so that a panel's part of b stays in the cache
+	for lo := 0; lo < n; lo += width {
+		hi := min(lo+width, n)
+		for i := range m {
+			for l, v := range a.row(i, 0, k) {
+				wide.Axpy(c.row(i, lo, hi), v, b.row(l, lo, hi))
+			}
 		}
 	}
 }

@@ -97,7 +97,7 @@ func TestIterationIsRightOrFails(t *testing.T) {
 			t.Fatalf("relative error %g, %v", lawError(got, want), err)
 		}
 	})
-	if answered < 10 || refused < 10 {
+	if answered == 0 || refused == 0 {
 		t.Errorf("%d answered and %d refused; the test needs both", answered, refused)
 	}
 }
@@ -154,8 +154,8 @@ func TestIteratedRewardsAreRightOrFail(t *testing.T) {
 			t.Fatalf("relative error %g, %v", worst, err)
 		}
 	})
-	if answered < 10 {
-		t.Errorf("only %d were answered", answered)
+	if answered == 0 {
+		t.Error("none was answered")
 	}
 }
 

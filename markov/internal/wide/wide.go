@@ -1,9 +1,13 @@
 // Package wide has non-negative numbers with the precision of a float64 and an
-// exponent that neither overflows nor underflows. math/big has them too, at
-// some fifty times the cost.
+// exponent that neither overflows nor underflows. Those of math/big allocate, and
+// are too slow for elimination.
 package wide
 
-import "math"
+import (
+	"math"
+
+	"github.com/ergodic/ergodic/internal/vec"
+)
 
 const (
 	stepBits = 512
@@ -13,11 +17,8 @@ const (
 	low      = 0x1p-256
 )
 
-// Float is m * 2^(512 e), with m zero or in [2^-256, 2^256).
-type Float struct {
-	m float64
-	e int
-}
+// Float is M * 2^(512 E), with M zero or in [2^-256, 2^256).
+type Float vec.Wide
 
 // From converts a finite x >= 0.
 func From(x float64) Float {
@@ -27,7 +28,7 @@ func From(x float64) Float {
 	return normal(x, 0).renormal()
 }
 
-func (a Float) renormal() Float { return normal(a.m, a.e) }
+func (a Float) renormal() Float { return normal(a.M, a.E) }
 
 // normal moves m one step towards its range.
 func normal(m float64, e int) Float {
@@ -42,53 +43,54 @@ func normal(m float64, e int) Float {
 
 // Float64 returns the nearest float64, which may be 0 or +Inf.
 func (a Float) Float64() float64 {
-	if a.e == 0 {
-		return a.m
+	if a.E == 0 {
+		return a.M
 	}
-	return math.Ldexp(a.m, stepBits*max(-4, min(4, a.e)))
+	return math.Ldexp(a.M, stepBits*max(-4, min(4, a.E)))
 }
 
 // IsZero reports whether a is exactly zero.
-func (a Float) IsZero() bool { return a.m == 0 }
+func (a Float) IsZero() bool { return a.M == 0 }
 
 // Mul returns a * b.
-func (a Float) Mul(b Float) Float { return normal(a.m*b.m, a.e+b.e) }
+func (a Float) Mul(b Float) Float { return normal(a.M*b.M, a.E+b.E) }
 
 // Div returns a / b for b > 0.
-func (a Float) Div(b Float) Float { return normal(a.m/b.m, a.e-b.e) }
+func (a Float) Div(b Float) Float { return normal(a.M/b.M, a.E-b.E) }
 
 // Sqrt returns the square root of a.
 func (a Float) Sqrt() Float {
-	if a.e&1 == 1 {
-		return normal(math.Sqrt(a.m*up), a.e>>1)
+	if a.E&1 == 1 {
+		return normal(math.Sqrt(a.M*up), a.E>>1)
 	}
-	return Float{math.Sqrt(a.m), a.e >> 1}
+	return Float{math.Sqrt(a.M), a.E >> 1}
 }
 
 // Add returns a + b.
 func (a Float) Add(b Float) Float {
-	if a.m == 0 || b.m != 0 && b.e > a.e {
+	if a.M == 0 || b.M != 0 && b.E > a.E {
 		a, b = b, a
 	}
-	switch a.e - b.e {
+	switch a.E - b.E {
 	case 0:
-		return normal(a.m+b.m, a.e)
+		return normal(a.M+b.M, a.E)
 	case 1:
-		return normal(a.m+b.m*down, a.e)
+		return normal(a.M+b.M*down, a.E)
 	}
 	return a
 }
 
 // Axpy adds a*x to dst.
 func Axpy(dst []Float, a Float, x []Float) {
-	if a.m == 0 {
+	if a.M == 0 {
 		return
 	}
-	for i, v := range x[:len(dst)] {
-		d := &dst[i]
-		if m := d.m + a.m*v.m; d.e == a.e+v.e && m >= low && m < high {
-			d.m = m
-		} else if v.m != 0 {
+	x = x[:len(dst)]
+	for i := vec.AxpyWide(dst, a, x); i < len(dst); i++ {
+		d, v := &dst[i], x[i]
+		if m := d.M + a.M*v.M; d.E == a.E+v.E && m >= low && m < high {
+			d.M = m
+		} else if v.M != 0 {
 			*d = d.Add(a.Mul(v))
 		}
 	}
@@ -100,8 +102,8 @@ func Sum(x []Float) (sum Float) {
 		return Sum(x[:len(x)/2]).Add(Sum(x[len(x)/2:]))
 	}
 	for _, v := range x {
-		if m := sum.m + v.m; sum.e == v.e && m < high {
-			sum.m = m
+		if m := sum.M + v.M; sum.E == v.E && m < high {
+			sum.M = m
 		} else {
 			sum = sum.Add(v)
 		}

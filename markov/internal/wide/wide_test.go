@@ -3,6 +3,7 @@ package wide
 import (
 	"math"
 	"math/big"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -10,7 +11,7 @@ import (
 	"github.com/ergodic/ergodic/internal/proptest"
 )
 
-func (a Float) big() *big.Float { return new(big.Float).SetMantExp(big.NewFloat(a.m), stepBits*a.e) }
+func (a Float) big() *big.Float { return new(big.Float).SetMantExp(big.NewFloat(a.M), stepBits*a.E) }
 
 func TestAgainstBigFloat(t *testing.T) {
 	number := rapid.Custom(func(t *rapid.T) Float {
@@ -22,8 +23,13 @@ func TestAgainstBigFloat(t *testing.T) {
 	})
 	proptest.Check(t, func(t *rapid.T) {
 		a, b, c := number.Draw(t, "a"), number.Draw(t, "b"), number.Draw(t, "c")
+		checkRange := func(x Float) {
+			if x.M != 0 && (x.M < low || x.M >= high) {
+				t.Fatalf("%v is out of range", x)
+			}
+		}
 		check := func(op string, got Float, want *big.Float) {
-			if got.big().Cmp(want) != 0 || got.m != 0 && (got.m < low || got.m >= high) {
+			if checkRange(got); got.big().Cmp(want) != 0 {
 				t.Fatalf("%s: got %v, want %v", op, got, want)
 			}
 		}
@@ -34,10 +40,15 @@ func TestAgainstBigFloat(t *testing.T) {
 		if !b.IsZero() {
 			check("div", a.Div(b), new(big.Float).Quo(a.big(), b.big()))
 		}
-		dst := []Float{c}
-		Axpy(dst, a, []Float{b})
-		if want := c.Add(a.Mul(b)); dst[0].IsZero() != want.IsZero() || math.Abs(dst[0].Div(want).Float64()-1) > 1e-15 {
-			t.Fatalf("axpy: got %v, want %v", dst[0], want)
+		dst, x := []Float{c, b, a, {}, c, c}, []Float{b, c, {}, a, c, b} // a vector's worth, and a tail
+		before := slices.Clone(dst)
+		Axpy(dst, a, x)
+		for i, got := range dst {
+			want := before[i].Add(a.Mul(x[i]))
+			if got.IsZero() != want.IsZero() || math.Abs(got.Div(want).Float64()-1) > 1e-15 {
+				t.Fatalf("axpy %d: got %v, want %v", i, got, want)
+			}
+			checkRange(got)
 		}
 		if want, _ := a.big().Float64(); a.Float64() != want {
 			t.Fatalf("%v converts to %g, want %g", a, a.Float64(), want)
