@@ -18,6 +18,12 @@
 // Student-t density, and [NUTS], which needs a gradient. To use a [Proposal] of
 // your own, set it in Metropolis, or step a [Chain] yourself.
 //
+// # Long runs
+//
+// Config.Checkpoint saves a run as it goes and resumes it. Config.Output and
+// [Stream] hand the draws on in bounded memory. Package progress shows how a run
+// is getting on, and package cluster spreads it over Slurm or mpirun tasks.
+//
 // # Concurrency and randomness
 //
 // Chains call a Target, and any other func that you hand over, from several

@@ -72,10 +72,8 @@ func (r *run) finalResult() *Result {
 		return res
 	}
 	if r.Phase >= Sampling {
-		objections := append(r.adapter.review(res, r.MinESS), r.survey.review(res)...)
-		if !r.judgment.made {
-			r.judgment.objections = objections // for a merge of several runs
-		}
+		r.adapter.review(res, r.MinESS)
+		r.survey.review(res)
 	}
 	if res.Thin > r.Stride {
 		res.Notes = append(res.Notes, fmt.Sprintf("these figures rest on one in %d of the draws that were streamed", res.Thin/r.Stride))

@@ -162,6 +162,9 @@ func (r *run) reopen(old checkpoint.Goals) {
 	} else if old.Draws > 0 {
 		r.Goal = max(minDraws, r.mostDraws())
 	}
+	if !slices.Equal(old.Judge, r.Judge) {
+		r.Suspects = nil
+	}
 	r.Phase, r.Stopped, r.Until = Sampling, "", min(r.Until, r.Goal*r.Stride)
 	for _, c := range r.chains {
 		c.Resting = false

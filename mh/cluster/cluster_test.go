@@ -215,6 +215,19 @@ func TestFixedDrawsAreJudgedTogether(t *testing.T) {
 	}
 }
 
+func TestParameterThatNeverMovesDoesNotPass(t *testing.T) {
+	firstAlone := mh.ProposalFunc(func(dst, _ []float64, rng *rand.Rand) float64 {
+		dst[0] += 2 * rng.NormFloat64()
+		return 0
+	})
+	target := zoo.Gaussian(2).Target(false)
+	cfg := mh.Config{Checkpoint: t.TempDir(), Draws: 2000, Init: [][]float64{{0, 0}}, Method: mh.Metropolis{Proposal: firstAlone}}
+	runAll(t, 2, target, cfg)
+	if _, err := cluster.Merge(t.Context(), target, cfg); !errors.Is(err, mh.ErrNotConverged) || !strings.Contains(err.Error(), "task 0-1: x[2] never moved") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestEvidenceIsPooled(t *testing.T) {
 	target := mh.Posterior(mh.FlatPrior([]float64{-10}, []float64{10}), normalAt(0))
 	cfg := mh.Config{Checkpoint: t.TempDir(), Method: mh.Tempered{}}

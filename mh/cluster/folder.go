@@ -45,11 +45,6 @@ func (f folder) mark(format string, args ...any) error {
 	return nil
 }
 
-// enter records a batch, so that a merge misses those of its tasks that never start.
-func (f folder) enter(b batch) error {
-	return f.mark(batchName, b.first, b.last, b.step, b.elements, b.ranks)
-}
-
 // A batch is the tasks that were started together: the elements of an array,
 // each with so many ranks.
 type batch struct{ first, last, step, elements, ranks int }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/ergodic/ergodic/mh"
+	"github.com/ergodic/ergodic/mh/internal/checkpoint"
 )
 
 // MaxTasks is the most tasks in one run.
@@ -87,52 +89,64 @@ func Sample(ctx context.Context, t mh.Target, cfg mh.Config) (*mh.Result, error)
 func (task Task) Sample(ctx context.Context, t mh.Target, cfg mh.Config) (*mh.Result, error) {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
 	defer stop()
-	own, err := task.config(cfg)
+	f, c, err := task.enter(cfg)
 	if err != nil {
 		return &mh.Result{}, err
 	}
-	return mh.Sample(ctx, t, own)
-}
-
-// config enters the task in the folder, and returns its part of the run.
-func (task Task) config(cfg mh.Config) (mh.Config, error) {
-	if task.batch == (batch{}) {
-		task.batch = batch{last: task.Count - 1, step: 1, elements: task.Count, ranks: 1}
-		if task.Index < 0 || task.Index >= task.Count || task.Count > MaxTasks {
-			return cfg, fmt.Errorf("cluster: %w: task %d of %d; Index must be from 0 to Count-1, and Count at most %d", mh.ErrConfig, task.Index, task.Count, MaxTasks)
-		}
-	}
-	f, err := folderOf(cfg)
-	if err != nil {
-		return cfg, err
-	}
-	if err := f.enter(task.batch); err != nil {
-		return cfg, err
-	}
-	c, err := f.list()
-	if err != nil {
-		return cfg, err
-	}
+	cfg = shareOf(cfg, c)
 	cfg.Checkpoint, cfg.Seed = f.checkpoint(task.Index), cfg.Seed^uint64(task.Index)<<32
 	if cfg.Output != "" {
 		cfg.Output += "-" + taskName(task.Index)
 	}
-	// Settings that make no sense are left as they are, for mh to refuse.
-	switch count := float64(c.count()); {
-	case cfg.SkipVerdict || !(cfg.MinESS >= 0 && cfg.MinTailESS >= 0 && (cfg.MaxRHat == 0 || cfg.MaxRHat > 1)):
-	case cfg.Draws > 0 && count > 1:
-		cfg.SkipVerdict, cfg.MinESS, cfg.MinTailESS, cfg.MaxRHat, cfg.Judge = true, 0, 0, 0, nil
-	case count > 1:
-		// Over many chains, R-hat exceeds 1 by about one over the ESS of each.
-		const spare = 1.2
-		mixed := math.Round(1.5 / (cmp.Or(cfg.MaxRHat, 1.01) - 1) * float64(cmp.Or(cfg.Chains, 4)))
-		cfg.MinESS = max(spare*cmp.Or(cfg.MinESS, defaultMinESS)/count, mixed, float64(c.goal))
-		cfg.MinTailESS *= spare / count
-	case cfg.Draws == 0:
-		cfg.MinESS = max(cmp.Or(cfg.MinESS, defaultMinESS), float64(c.goal))
+	res, err := mh.Sample(ctx, t, cfg)
+	if errors.Is(err, mh.ErrNotConverged) && cfg.Draws > 0 && c.count() > 1 {
+		if saved, _ := checkpoint.Read(cfg.Checkpoint); saved != nil && saved.Report.Stopped == "" {
+			return res, nil // it has drawn all that it was to
+		}
 	}
-	return cfg, nil
+	return res, err
+}
+
+// enter records the task's batch in the folder, and returns what that holds.
+func (task Task) enter(cfg mh.Config) (f folder, c *contents, err error) {
+	b := task.batch
+	if b == (batch{}) {
+		b = batch{last: task.Count - 1, step: 1, elements: task.Count, ranks: 1}
+		if task.Index < 0 || task.Index >= task.Count || task.Count > MaxTasks {
+			return f, nil, fmt.Errorf("cluster: %w: task %d of %d; Index must be from 0 to Count-1, and Count at most %d", mh.ErrConfig, task.Index, task.Count, MaxTasks)
+		}
+	}
+	if f, err = folderOf(cfg); err != nil {
+		return f, nil, err
+	}
+	// So a merge misses those tasks of the batch that never start.
+	if err = f.mark(batchName, b.first, b.last, b.step, b.elements, b.ranks); err != nil {
+		return f, nil, err
+	}
+	c, err = f.list()
+	return f, c, err
 }
 
 // defaultMinESS is that of mh.Config.
 const defaultMinESS = 1000
+
+// shareOf returns cfg with the thresholds that one task is to meet.
+func shareOf(cfg mh.Config, c *contents) mh.Config {
+	if cfg.SkipVerdict || !(cfg.MinESS >= 0 && cfg.MinTailESS >= 0 && (cfg.MaxRHat == 0 || cfg.MaxRHat > 1)) {
+		return cfg // mh refuses those that make no sense
+	}
+	cfg.MinESS = cmp.Or(cfg.MinESS, defaultMinESS)
+	if count := float64(c.count()); count > 1 {
+		const spare = 1.2
+		cfg.MinESS, cfg.MinTailESS = cfg.MinESS*spare/count, cfg.MinTailESS*spare/count
+		if cfg.Draws == 0 {
+			// Over many chains, R-hat exceeds 1 by about one over the ESS of each.
+			perChain := math.Round(1.5 / (cmp.Or(cfg.MaxRHat, 1.01) - 1))
+			cfg.MinESS = max(cfg.MinESS, perChain*float64(cmp.Or(cfg.Chains, 4)))
+		}
+	}
+	if cfg.Draws == 0 {
+		cfg.MinESS = max(cfg.MinESS, float64(c.goal))
+	}
+	return cfg
+}
