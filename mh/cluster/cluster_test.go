@@ -240,8 +240,8 @@ func TestEvidenceIsPooled(t *testing.T) {
 }
 
 func TestTasksInDifferentModesDoNotPass(t *testing.T) {
-	target := mh.Func(1, func(x []float64) float64 { return -math.Pow(math.Abs(x[0])-1e4, 2) / 2 })
-	cfg := mh.Config{Checkpoint: t.TempDir(), Chains: 1, Method: mh.Metropolis{Proposal: mh.Box(3)}}
+	target := mh.Func(1, func(x []float64) float64 { return -math.Pow(math.Abs(x[0])-30, 2) / 2 })
+	cfg := mh.Config{Checkpoint: t.TempDir(), Chains: 1, Init: [][]float64{{0}}, Method: mh.Metropolis{Proposal: mh.Box(3)}}
 	runAll(t, 8, target, cfg)
 	if _, err := cluster.Merge(t.Context(), target, cfg); !errors.Is(err, mh.ErrNotConverged) {
 		t.Errorf("got %v", err)

@@ -21,7 +21,12 @@ const (
 	goalName       = "goal-%d"              // the ESS that a merge has asked of each task
 )
 
+// folderOf also checks the settings that this package works with itself.
 func folderOf(cfg mh.Config) (folder, error) {
+	if !(cfg.MinESS >= 0 && cfg.MinTailESS >= 0 && cfg.Workers >= 0 && (cfg.MaxRHat == 0 || cfg.MaxRHat > 1)) {
+		return "", fmt.Errorf("cluster: %w: MinESS is %v, MinTailESS %v, Workers %d and MaxRHat %v; each must be 0 for its default, or else positive, and MaxRHat above 1",
+			mh.ErrConfig, cfg.MinESS, cfg.MinTailESS, cfg.Workers, cfg.MaxRHat)
+	}
 	if cfg.Checkpoint == "" {
 		return "", fmt.Errorf("cluster: %w: Checkpoint is empty; name a folder that all tasks can reach", mh.ErrConfig)
 	}

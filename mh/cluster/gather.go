@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
+	"runtime"
 	"slices"
 
 	"github.com/ergodic/ergodic/diag"
+	"github.com/ergodic/ergodic/internal/parallel"
 	"github.com/ergodic/ergodic/mh"
 	"github.com/ergodic/ergodic/mh/internal/checkpoint"
 )
@@ -42,10 +45,6 @@ func gather(ctx context.Context, t mh.Target, cfg mh.Config, c *contents, faults
 		case owner>>32 != uint64(task):
 			faults.add(&faults.Duplicated, task, fmt.Sprintf("it has the random streams of task %d", owner>>32))
 		default:
-			if err := p.checkModel(t); err != nil {
-				faults.add(&faults.Mismatched, task, err.Error())
-				continue
-			}
 			p.Settings.Seed, p.State = cfg.Seed, nil
 			parts = append(parts, p)
 			if values += p.values(); values > cmp.Or(cfg.MaxMemory, 4<<30)/8 {
@@ -53,7 +52,11 @@ func gather(ctx context.Context, t mh.Target, cfg mh.Config, c *contents, faults
 			}
 		}
 	}
+	if parts, err = ofTheModel(ctx, t, cfg.Workers, parts, faults); err != nil {
+		return nil, err
+	}
 	parts = commonest(parts, faults)
+	slices.Sort(faults.Mismatched)
 	for _, p := range parts {
 		if !p.Finished || slices.ContainsFunc(p.Chains, func(c checkpoint.Chain) bool { return c.Draws < cfg.Draws }) {
 			faults.add(&faults.Unfinished, p.task, p.Report.Stopped)
@@ -77,23 +80,49 @@ func (p *part) values() (n int64) {
 	return n
 }
 
-// checkModel evaluates the Target where the task's first chain stands.
-func (p *part) checkModel(t mh.Target) (err error) {
-	first := &p.Chains[0]
-	if len(first.Point) != t.Dim() {
-		return fmt.Errorf("it has %d parameters, and the Target %d", len(first.Point), t.Dim())
+// ofTheModel keeps the parts whose stored log density the Target still gives.
+func ofTheModel(ctx context.Context, t mh.Target, workers int, parts []part, faults *TaskError) (kept []part, err error) {
+	errs := make([]error, len(parts))
+	check := func(i int) {
+		if ctx.Err() == nil {
+			errs[i] = parts[i].checkModel(t)
+		}
 	}
+	if workers == 1 { // which promises the caller's goroutine
+		for i := range parts {
+			check(i)
+		}
+	} else {
+		parallel.Limited(cmp.Or(workers, runtime.GOMAXPROCS(0)), len(parts), check)
+	}
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("cluster: cancelled while checking the model: %w", ctx.Err())
+	}
+	for i, p := range parts {
+		if errs[i] != nil {
+			faults.add(&faults.Mismatched, p.task, errs[i].Error())
+		} else {
+			kept = append(kept, p)
+		}
+	}
+	return kept, nil
+}
+
+// checkModel evaluates the Target where the task's first chain stands. A Chain
+// that never steps does that on a clone, within the constraints.
+func (p *part) checkModel(t mh.Target) error {
+	first := &p.Chains[0]
 	stored := float64(first.LogProb)
 	if math.IsInf(stored, -1) {
 		return nil
 	}
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the Target panics at its stored point: %v", cause)
-		}
-	}()
-	if again := t.LogProb(checkpoint.Convert[float64](first.Point)); !checkpoint.Agree(again, stored) {
-		return checkpoint.OtherModel("the log density", stored, again)
+	stay := mh.ProposalFunc(func(_, _ []float64, _ *rand.Rand) float64 { return 0 })
+	chain, err := mh.NewChain(t, stay, checkpoint.Convert[float64](first.Point), rand.NewPCG(0, 0))
+	if err != nil {
+		return fmt.Errorf("the Target does not take its stored point: %w", err)
+	}
+	if !checkpoint.Agree(chain.LogProb(), stored) {
+		return checkpoint.OtherModel("the log density", stored, chain.LogProb())
 	}
 	return nil
 }
@@ -117,6 +146,5 @@ func commonest(parts []part, faults *TaskError) []part {
 			faults.add(&faults.Mismatched, p.task, fmt.Sprintf("%s, in task %d", difference, most[0].task))
 		}
 	}
-	slices.Sort(faults.Mismatched)
 	return most
 }

@@ -18,7 +18,8 @@ import (
 
 // Merge pools the chains of all tasks, in their order, and judges them by the
 // thresholds of cfg. It takes the same arguments as [Sample], calls t once per
-// task to check its model, and may be called while tasks still run.
+// task to check its model, on cfg.Workers goroutines, and may be called while
+// tasks still run.
 //
 // The Result is never nil, and holds the draws of every task that belongs. If
 // one is missing, unfinished or does not belong, the error is a [*TaskError].

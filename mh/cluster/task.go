@@ -132,8 +132,8 @@ const defaultMinESS = 1000
 
 // shareOf returns cfg with the thresholds that one task is to meet.
 func shareOf(cfg mh.Config, c *contents) mh.Config {
-	if cfg.SkipVerdict || !(cfg.MinESS >= 0 && cfg.MinTailESS >= 0 && (cfg.MaxRHat == 0 || cfg.MaxRHat > 1)) {
-		return cfg // mh refuses those that make no sense
+	if cfg.SkipVerdict {
+		return cfg
 	}
 	cfg.MinESS = cmp.Or(cfg.MinESS, defaultMinESS)
 	if count := float64(c.count()); count > 1 {
