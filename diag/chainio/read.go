@@ -113,6 +113,9 @@ func inParallel(n int, job func(k int) error) error {
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
+// chainTable has the names that mark the header of a chain file.
+var chainTable = table.Options{Names: []string{".chain", "lp__", "minuslogpost"}}
+
 // readSheet reads one file of any format.
 func readSheet(path string, about *sidecarCache) (*sheet, error) {
 	f, err := os.Open(path)
@@ -133,7 +136,7 @@ func readSheet(path string, about *sidecarCache) (*sheet, error) {
 	case ".nc", ".h5", ".hdf5":
 		return nil, table.Errorf(path, 0, "NetCDF and HDF5 are not read; export the draws as CSV or .npy")
 	}
-	t, err := table.New(path, f, info.Size(), table.Options{Names: []string{".chain", "lp__", "minuslogpost"}})
+	t, err := table.New(path, f, info.Size(), chainTable)
 	if err != nil {
 		return nil, err
 	}

@@ -120,6 +120,15 @@ func TestTitleAndShadingShowTheSameLimits(t *testing.T) {
 	}
 }
 
+func TestNarrowPeaksAreAllDrawn(t *testing.T) {
+	d := normals(2000, diag.Named("a"), func(z float64) float64 { return math.Copysign(1, z) + 1e-4*z })
+	x, y := newMarginal(d, "a", []float64{0.68}).sample(-2, 2)
+	middle, _ := slices.BinarySearch(x, 0)
+	if left, right := slices.Max(y[:middle]), slices.Max(y[middle:]); min(left, right) < 0.5 || len(x) > 1000 {
+		t.Errorf("two equal peaks are drawn %v and %v high, with %d points", left, right, len(x))
+	}
+}
+
 func TestDigitsFollowTheUncertainty(t *testing.T) {
 	for want, v := range map[string][3]float64{
 		`=2.197\pm0.012`:                          {2.19703, 0.0123, 0.0121},

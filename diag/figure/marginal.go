@@ -69,12 +69,16 @@ func (m marginal) sample(lo, hi float64) (x, y []float64) {
 	if lo, hi = max(lo, grid[0]), min(hi, grid[len(grid)-1]); !(lo < hi) {
 		return nil, nil
 	}
-	x = floats.Span(make([]float64, 300), lo, hi)
-	x[len(x)-1] = hi
-	if mode := m.density.Mode(); mode > lo && mode < hi {
-		at, _ := slices.BinarySearch(x, mode)
-		x = slices.Insert(x, at, mode)
+	// Of a fine grid, the highest point of each stretch is kept, so that no narrow
+	// peak is missed; its neighbours keep it narrow.
+	first, _ := slices.BinarySearch(grid, lo)
+	end, _ := slices.BinarySearch(grid, hi)
+	x = []float64{lo}
+	for stride := 1 + (end-first)/300; first < end; first += stride {
+		last := min(first+stride, end) - 1
+		x = append(x, grid[first], grid[first+floats.MaxIdx(m.density.Y[first:last+1])], grid[last])
 	}
+	x = slices.Compact(append(x, hi))
 	peak := slices.Max(m.density.Y)
 	for _, v := range x {
 		y = append(y, m.density.At(v)/peak)

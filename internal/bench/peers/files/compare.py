@@ -1,6 +1,7 @@
 """Time chainio and figure beside GetDist, pandas, NumPy and ArviZ on the same files, and print a table.
 
-Times are wall seconds, the median of three. Ours are of fresh processes, and our writes include an fsync.
+Times are wall seconds, the median of three; GetDist's slow plots are timed once. Ours are of fresh
+processes, and our writes include an fsync.
 """
 
 import argparse
@@ -67,7 +68,7 @@ def compare(folder: Path, rows: int, only: str, repeats: int) -> list[str]:
         if only in job:
             runs = [convert(bench, *(folder / name for name in names)) for _ in range(repeats)]
             ours = statistics.median(run.get("write", run["read"]) for run in runs)
-            theirs = median_seconds(work, repeats)
+            theirs = median_seconds(work, 1 if "corner" in job else repeats)
             memory = f"{runs[0]['allocated'] / x.nbytes:.2f}" if len(names) == 1 else ""
             lines.append(f"| {job} | {peer} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.1f}x | {memory} |")
     return lines
