@@ -67,7 +67,7 @@ func checkWidening(free *freeView, before, after []float64) {
 			widest = i
 		}
 	}
-	if after[widest] < 3*before[widest] {
+	if after[widest] < 3*before[widest] || free.w.space.IsStraight(widest) {
 		return
 	}
 	u, dir := make([]float64, len(after)), make([]float64, len(after))

@@ -28,6 +28,7 @@ type jumpLessons struct {
 	Reach           [numMoves]float64 // the mean squared distance that each move gains
 	JumpRate        float64           // the acceptance rate of jumps in the last window
 	Stickiness      float64           // how many times longer than usual they took to leave the worst draws
+	Overshoots      bool              // the frozen nudges are jumps beyond the centre
 	SplitFailures   int
 
 	// While Luring, the chains sample the target times a factor that grows with
@@ -134,7 +135,7 @@ func (a *jumpAdapter) tune(chain int) {
 	adjust := func(goal, tries float64) float64 { return math.Exp((chance - goal) * 2 / math.Sqrt(3+tries)) }
 	switch tries := scores.Tries[move]; move {
 	case nudgeMove:
-		k.Nudge = min(1, k.Nudge*adjust(0.3, tries))
+		k.Nudge = min(math.Pi/2, k.Nudge*adjust(0.3, tries))
 	case walkMove:
 		k.Walk *= adjust(0.23+0.2/float64(len(k.Axis)), tries)
 	case axisWalkMove:
@@ -170,7 +171,7 @@ func (a *jumpAdapter) pool() tuning {
 
 	// A good fit needs little proof, and a mixture needs draws for each part.
 	need := 250 * math.Sqrt(float64(len(a.kernels[0].Fit)))
-	if a.JumpRate > 0.65 && a.Stickiness < 3 && a.Lured == 0 {
+	if a.fitsWell() {
 		need = 50
 	}
 	if ess < need {
@@ -184,8 +185,13 @@ func (a *jumpAdapter) pool() tuning {
 	if ready && a.Luring && a.Lured >= 2 {
 		a.Luring, a.Last, a.Length = false, true, max(a.Length/4, 20)
 	}
+	if a.fitsWell() { // the rate tells more than a short window's effective size
+		tau = min(tau, 1.8/a.JumpRate-1.1)
+	}
 	return tuning{ready: ready && !a.Luring && !a.Last, tau: tau}
 }
+
+func (a *jumpAdapter) fitsWell() bool { return a.JumpRate > 0.65 && a.Stickiness < 3 && a.Lured == 0 }
 
 // refit renews the tuning from the window, and tells whether it split
 // components. A failure to split counts only if the window was telling.
@@ -234,7 +240,7 @@ func (a *jumpAdapter) poolSteps() jumpTuning {
 		return math.Exp(sum / float64(len(a.kernels)))
 	}
 	t := a.kernels[0].jumpTuning
-	t.Nudge = min(1, mean(func(k *jumpKernel) float64 { return k.Nudge }))
+	t.Nudge = mean(func(k *jumpKernel) float64 { return k.Nudge })
 	t.Walk = mean(func(k *jumpKernel) float64 { return k.Walk })
 	t.Axis = make([]float64, len(t.Axis))
 	for i := range t.Axis {
@@ -258,7 +264,7 @@ func (t *jumpTuning) keepStepsFrom(old tmix.Mixture) {
 	}
 	shrink := math.Exp(vec.Sum(logShrink) / float64(len(logShrink)))
 	t.Walk = min(t.Walk*shrink, 2*bestWalk(len(logShrink)))
-	t.Nudge = min(t.Nudge*shrink, 1)
+	t.Nudge = min(t.Nudge*shrink, math.Pi/2)
 }
 
 func (a *jumpAdapter) measureStickiness() {
@@ -324,13 +330,26 @@ func (a *jumpAdapter) freeze() {
 	if a.Windows > 0 {
 		t.Share = a.shares(0.015)
 	}
+	if a.fitsWell() && len(t.Fit) == 1 {
+		// Jumps that land a little beyond the centre, as NUTS's do, make
+		// successive errors cancel. That halves the cost of a mean, and adds a
+		// sixth to that of a variance.
+		t.Nudge = math.Acos(-0.45)
+		t.Share[nudgeMove] += 0.8 * t.Share[jumpMove]
+		t.Share[jumpMove] *= 0.2
+		a.Overshoots = true
+	}
 	a.adopt(t)
 	a.trace.release()
 }
 
 func (a *jumpAdapter) review(r *Result, minESS float64) []objection {
 	k := a.kernels[0]
-	r.Method = fmt.Sprintf("Metropolis: %.0f%% Student-t jumps, %.0f%% local moves", 100*k.Share[jumpMove], 100*(1-k.Share[jumpMove]))
+	jumps := k.Share[jumpMove]
+	if a.Overshoots {
+		jumps += k.Share[nudgeMove]
+	}
+	r.Method = fmt.Sprintf("Metropolis: %.0f%% Student-t jumps, %.0f%% local moves", 100*jumps, 100*(1-jumps))
 	if len(k.Fit) > 1 {
 		r.Method += fmt.Sprintf(", %d components", len(k.Fit))
 	}
@@ -338,7 +357,7 @@ func (a *jumpAdapter) review(r *Result, minESS float64) []objection {
 	// has not been there looks well mixed, so it must go on until even the
 	// stickiest draws have come and gone often.
 	weights, need := statDraws(r.Draws, logWeightStat), min(minESS/2, 500)
-	if weights == nil || a.conditional || k.Share[jumpMove] < 0.1 {
+	if weights == nil || a.conditional || jumps < 0.1 {
 		return nil
 	}
 	if ess := weights.QuantileESS(0, 0.99); !(ess >= need) {

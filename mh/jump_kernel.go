@@ -24,7 +24,7 @@ const (
 type jumpTuning struct {
 	Fit   tmix.Mixture
 	Share [numMoves]float64 // of the steps; they sum to 1
-	Nudge float64           // in (0, 1]; 1 forgets the present point
+	Nudge float64           // an angle: π/2 forgets the present point, and more overshoots the centre
 	Walk  float64           // per whitened coordinate
 	Axis  []float64         // in conditional widths
 }
@@ -137,7 +137,8 @@ func (k *jumpKernel) nudge(c int) (logRatio float64) {
 	fit, from, to := &k.Fit[c], k.here.Z[c], k.there.Z[c]
 	r2 := vec.Dot(from, from)
 	radius := math.Sqrt((fit.Nu + r2) / tmix.ChiSquare(fit.Nu+float64(len(from)), k.free.w.rng))
-	k.shift(c, math.Sqrt(1-k.Nudge*k.Nudge), k.Nudge*radius)
+	sin, cos := math.Sincos(k.Nudge)
+	k.shift(c, cos, sin*radius)
 	return fit.LogCoreAt(r2) - fit.LogCoreAt(vec.Dot(to, to))
 }
 

@@ -25,12 +25,13 @@ type targetTraits struct {
 
 // A plan says how the run loop prepares the chains for a Method.
 type plan struct {
-	climb     bool     // find the modes, and start the chains around them
-	gradient  bool     // gradients will be used, so check them
-	scatter   Proposal // if not nil, spread the chains from one point with its steps
-	slow      int      // the free coordinates, from the first, that are dear to change
-	effort    int      // if not 0, the factor on the default MaxEvaluations: most are cheap
-	keepEvery bool     // do not thin unless asked
+	climb      bool     // find the modes, and start the chains around them
+	gradient   bool     // gradients will be used, so check them
+	scatter    Proposal // if not nil, spread the chains from one point with its steps
+	slow       int      // the free coordinates, from the first, that are dear to change
+	effort     int      // if not 0, the factor on the default MaxEvaluations: most are cheap
+	straighten bool     // bounded parameters that stay far from their bounds need no map
+	keepEvery  bool     // do not thin unless asked
 }
 
 // A setup is the chains for which a Method makes an adapter. The walkers

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ergodic/ergodic/mh/internal/archive"
 	"github.com/ergodic/ergodic/mh/internal/climb"
+	"github.com/ergodic/ergodic/mh/internal/square"
 )
 
 const (
@@ -43,6 +44,7 @@ type findings struct {
 	Stage, Rounds, Barren int
 	Modes                 []climb.Peak // heaviest first
 	Slight, Endless       int          // maxima left out
+	Straight              []int        // see straighten
 	Overflow              bool         // there were more than maxModes
 }
 
@@ -58,6 +60,7 @@ type errand struct {
 	Started, Busy, Hurried bool
 	Done, Since            int // climbs or polishes in this stage, and the evaluations before it
 	Peaks                  []climb.Peak
+	Whiten                 square.Matrix // for the first peak, if it is a summit
 }
 
 func newSurvey(p plan, init [][]float64, chains []*chain) *survey {
@@ -73,7 +76,9 @@ func newSurvey(p plan, init [][]float64, chains []*chain) *survey {
 }
 
 func (s *survey) persist(a *archive.Archive) {
-	a.Visit(&s.findings)
+	if a.Visit(&s.findings); a.Loading() {
+		s.useStraight()
+	}
 	for _, sc := range s.scouts {
 		if a.Visit(&sc.errand); sc.climber != nil {
 			sc.climber.Persist(a)
@@ -94,6 +99,12 @@ func (s *survey) step(k int, hurry bool) (more bool) {
 	case sc.Busy:
 		if sc.Busy = sc.climber.Step(); !sc.Busy {
 			sc.Peaks = append(sc.Peaks, *sc.climber.Peak())
+			sc.Done++
+			if first := &sc.Peaks[0]; len(sc.Peaks) == 1 && first.Summit && s.Stage == climbing {
+				sc.Whiten = first.Axes.T().Triangle().InverseTriangle()
+			}
+		} else if sc.Whiten.N > 0 && sc.climber.Nears(&sc.Peaks[0], sc.Whiten) {
+			sc.Busy = false
 			sc.Done++
 		}
 		return true
@@ -199,7 +210,7 @@ func (s *survey) conclude() (done bool) {
 			s.Barren++
 		}
 		// Where there are two maxima there may be more.
-		if s.settled() > 1 && s.Barren < 2 && s.Rounds < maxClimbRounds && len(s.init) == 0 && !s.Overflow {
+		if s.settled() > 1 && s.Barren < s.patience() && s.Rounds < maxClimbRounds && len(s.init) == 0 && !s.Overflow {
 			return false
 		}
 	case polishing:
@@ -208,9 +219,18 @@ func (s *survey) conclude() (done bool) {
 		}
 		s.merge(peaks)
 		s.weigh()
+		s.straighten()
 	}
 	s.Stage++
 	return s.Stage == surveyed
+}
+
+// patience returns the number of rounds without a new mode that end the search.
+func (s *survey) patience() int {
+	if s.Modes[1].LogMass() < s.Modes[0].LogMass()+negligible {
+		return 1
+	}
+	return 2
 }
 
 // settled counts the modes whose climbs came to rest.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 )
 
 // Largest is the magnitude beyond which a parameter counts as having run off
@@ -80,9 +81,14 @@ func (m *Map) Dim() int { return len(m.names) }
 // Free returns the number of free coordinates.
 func (m *Map) Free() int { return m.free }
 
+// partAt returns the part that has free coordinate i.
+func (m *Map) partAt(i int) *part {
+	return &m.parts[sort.Search(len(m.parts), func(j int) bool { return i < m.parts[j].at+m.parts[j].width })]
+}
+
 // FreeName returns the name of the parameter that free coordinate i mainly moves.
 func (m *Map) FreeName(i int) string {
-	p := m.parts[slices.IndexFunc(m.parts, func(p part) bool { return i < p.at+p.width })]
+	p := m.partAt(i)
 	return m.names[p.First+i-p.at]
 }
 
@@ -103,6 +109,8 @@ func (m *Map) ToUser(x, u []float64) (logJacobian float64) {
 			slope, _ := v.slope(value)
 			jacobian.times(slope)
 			continue
+		case fenced:
+			x[p.First] = u[p.at]
 		case Ordered:
 			p.orderedToUser(p.user(x), p.coords(u), &jacobian)
 		case Simplex:

@@ -9,6 +9,7 @@ package climb
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/ergodic/ergodic/internal/cacheline"
@@ -28,16 +29,25 @@ type Objective interface {
 
 // Peak is a Gaussian that approximates a density locally.
 type Peak struct {
-	At      []float64
-	Height  float64       // the log density there
-	Axes    square.Matrix // the covariance is the sum of the rows' outer products
-	LogSize float64       // the log determinant of Axes
-	Settled bool          // no step uphill from At was found
-	Summit  bool          // the climb ended by itself, with no edge of the support near
+	At        []float64
+	Height    float64       // the log density there
+	Axes      square.Matrix // the covariance is the sum of the rows' outer products
+	LogSize   float64       // the log determinant of Axes
+	Top       []float64     // where the climb ended, if that is not At
+	TopHeight float64
+	Settled   bool // no step uphill from At was found
+	Summit    bool // the climb ended by itself, with no edge of the support near
 }
 
 // LogMass returns the log of the Gaussian's integral, up to a constant.
 func (p *Peak) LogMass() float64 { return p.Height + p.LogSize }
+
+func (p *Peak) top() (at []float64, height float64) {
+	if len(p.Top) > 0 {
+		return p.Top, p.TopHeight
+	}
+	return p.At, p.Height
+}
 
 func (p *Peak) copyFrom(q *Peak) {
 	at, axes := append(p.At[:0], q.At...), append(p.Axes.Data[:0], q.Axes.Data...)
@@ -90,6 +100,19 @@ func (c *Climber) Start(u []float64, height float64) {
 // Peak returns the best approximation so far, which the Climber still owns.
 func (c *Climber) Peak() *Peak { return &c.Here }
 
+// Nears tells whether the climb has come on to the slopes of a known summit:
+// close to it, and as far below it as its Gaussian says.
+func (c *Climber) Nears(summit *Peak, whiten square.Matrix) bool {
+	drop := summit.Height - c.Here.Height
+	if c.Polishing || !(drop < 20+2*float64(len(c.dir))) {
+		return false
+	}
+	vec.AxpyTo(c.dir, -1, summit.At, c.Here.At)
+	vec.MatVec(c.trial, whiten.Data, c.dir)
+	expected := vec.Dot(c.trial, c.trial) / 2
+	return drop > expected/2-0.3 && drop < 2*expected+0.3
+}
+
 // Step does a piece of the work and tells whether more remains.
 func (c *Climber) Step() (more bool) {
 	if c.Polishing {
@@ -103,10 +126,11 @@ func (c *Climber) Step() (more bool) {
 		c.Sweeping, c.Fresh = here.Height-before > 1e4+0.9*math.Abs(before) && c.Steps < 5*dim+20, 0
 		return true
 	}
-	sounded := !c.objective.HasGradient() || c.Walled || c.Fresh&(c.Fresh-1) == 0 && c.Fresh != 1
+	due := c.Fresh&(c.Fresh-1) == 0 && bits.TrailingZeros(uint(c.Fresh))%2 == 0 && c.Fresh != 1 // 0, 4, 16, 64...
+	sounded := !c.objective.HasGradient() || c.Walled || due
 	c.measure(sounded)
 	c.learn()
-	if c.Fresh >= 8 && c.Fresh&(c.Fresh-1) == 0 && c.tryAxes() {
+	if due && c.Fresh > 4 && c.tryAxes() {
 		c.measure(true)
 		c.learn()
 	}
@@ -142,7 +166,7 @@ func (c *Climber) sweep() {
 	here.Axes = square.Diagonal(here.Axes.T().RowNorms())
 	here.LogSize, c.Move = here.Axes.LogDiagonal(), c.Move[:0]
 	for i := range c.Slope {
-		s := c.sound(here, here.Axes.Row(i), 0.1)
+		s := c.sound(here, here.Axes.Row(i), 0.1, 6)
 		c.rescale(i, s.width)
 		clear(c.Slope)
 		c.Slope[i] = s.slope
@@ -155,10 +179,14 @@ func (c *Climber) sweep() {
 func (c *Climber) measure(sounded bool) {
 	here := &c.Here
 	if sounded {
+		slack := 6.0
+		if c.objective.HasGradient() && !c.Walled { // only a rough width is needed
+			slack = 100
+		}
 		c.Walled = false
 		c.spareSlow()
 		for i := range c.slope {
-			s := c.sound(here, here.Axes.Row(i), 0.1)
+			s := c.sound(here, here.Axes.Row(i), 0.1, slack)
 			c.rescale(i, s.width)
 			c.slope[i] = s.slope
 			c.Walled = c.Walled || s.wall
@@ -273,7 +301,7 @@ func (c *Climber) Widths(p *Peak) []float64 {
 	widths, dir := p.Axes.T().RowNorms(), make([]float64, len(p.At))
 	for i, guess := range widths {
 		dir[i] = guess
-		widths[i] *= c.sound(p, dir, 0.1).width
+		widths[i] *= c.sound(p, dir, 0.1, 20).width
 		dir[i] = 0
 	}
 	return widths
@@ -297,6 +325,14 @@ func (c *Climber) finish(sounded bool) {
 		c.measure(true)
 	}
 	if c.Here.LogMass() < c.Fullest.LogMass()-3-float64(len(c.Slope)) {
-		c.Here.copyFrom(&c.Fullest)
+		c.retreat()
 	}
+}
+
+// retreat goes back to the point of most mass, and remembers the way on.
+func (c *Climber) retreat() {
+	top, height := c.Here.top()
+	top = slices.Clone(top)
+	c.Here.copyFrom(&c.Fullest)
+	c.Here.Top, c.Here.TopHeight, c.Here.Summit = top, height, false
 }

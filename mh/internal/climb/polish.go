@@ -31,13 +31,12 @@ func (c *Climber) polish() (more bool) {
 	c.spareSlow()
 	// Widths over one standard deviation suit a sampler better than those at a point.
 	for i := range c.Slope {
-		c.rescale(i, c.sound(&c.Here, c.Here.Axes.Row(i), 1).width)
+		c.rescale(i, c.sound(&c.Here, c.Here.Axes.Row(i), 1, 6).width)
 	}
 	c.Row = 0
 	c.Polishes++
 	if !(c.Here.LogMass() > c.Fullest.LogMass()-3-float64(len(c.Slope))) { // into a funnel
-		c.Here.copyFrom(&c.Fullest)
-		c.Here.Summit = false
+		c.retreat()
 		return false
 	}
 	return again && c.Polishes < maxPolishes
@@ -110,13 +109,19 @@ func (c *Climber) newton() (again bool) {
 	return again || here.Height-before > 0.5
 }
 
-// Joined tells whether no valley parts two peaks.
+// Joined tells whether no valley parts two peaks, or the tops of their climbs.
 func Joined(o Objective, a, b *Peak) bool {
-	between := make([]float64, len(a.At))
-	floor := min(a.Height, b.Height)
+	topA, heightA := a.top()
+	topB, heightB := b.top()
+	return level(o, topA, topB, min(heightA, heightB)) || len(a.Top)+len(b.Top) > 0 && level(o, a.At, b.At, min(a.Height, b.Height))
+}
+
+// level tells whether the way from a to b stays near or above floor.
+func level(o Objective, a, b []float64, floor float64) bool {
+	between := make([]float64, len(a))
 	for _, t := range [...]float64{0.5, 0.2, 0.8, 0.05, 0.95} {
 		for i := range between {
-			between[i] = a.At[i] + t*(b.At[i]-a.At[i])
+			between[i] = a[i] + t*(b[i]-a[i])
 		}
 		if o.Value(between) < floor-0.5-noise(floor) {
 			return false

@@ -23,8 +23,9 @@ func (c *Climber) along(u []float64, t float64, dir []float64) float64 {
 }
 
 // sound measures the width and slope of the objective along dir. It searches
-// for the step whose second difference is near want, so it assumes no scale.
-func (c *Climber) sound(at *Peak, dir []float64, want float64) sounding {
+// for the step whose second difference is within a factor slack of want, so
+// it assumes no scale.
+func (c *Climber) sound(at *Peak, dir []float64, want, slack float64) sounding {
 	var s sounding
 	want = max(want, 100*noise(at.Height))
 	short, long := 0.0, math.Inf(1) // steps known to be too short and too long
@@ -42,7 +43,7 @@ func (c *Climber) sound(at *Peak, dir []float64, want float64) sounding {
 		case downWall:
 			bend, rise = sq(up-at.Height), max(up-at.Height, 0)
 		}
-		if want/6 < bend && bend < 6*want {
+		if want/slack < bend && bend < min(slack, 30)*want {
 			s.width, s.slope = step/math.Sqrt(bend), rise/math.Sqrt(bend)
 			return s
 		}
