@@ -15,6 +15,16 @@ import (
 	"github.com/ergodic/ergodic/mh/mhtest"
 )
 
+// converged samples t, and ends the test unless that succeeds.
+func converged(t *testing.T, target mh.Target, cfg mh.Config) *mh.Result {
+	t.Helper()
+	res, err := mh.Sample(t.Context(), target, cfg)
+	if err != nil {
+		t.Fatalf("seed %d: %v", cfg.Seed, err)
+	}
+	return res
+}
+
 // scoreLaw adds the errors of runs on l, from seed 0 on, to scores.
 func scoreLaw(t *testing.T, scores *zoo.Scores, l zoo.Law, gradient bool, cfg mh.Config, seeds int) {
 	t.Helper()
