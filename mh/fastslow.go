@@ -140,7 +140,8 @@ func (k *fastSlowKernel) measureCostRatio(widths []float64) float64 {
 		}
 		return max(best, 1e-8)
 	}
-	return math.Exp2(max(0, math.Round(math.Log2(seconds(0, 1)/seconds(len(u)-1, 10)))))
+	const stepOverhead = 3e-7
+	return math.Exp2(max(0, math.Round(math.Log2(seconds(0, 1)/(seconds(len(u)-1, 10)+stepOverhead)))))
 }
 
 // setShear sets the regression of the fast coordinates on the slow from the joint fit.
@@ -159,7 +160,7 @@ func (a *fastSlowAdapter) setShear(numSlow int) {
 // setFastSteps takes enough fast steps to forget the point, given the steps per
 // effective draw, but spends on them no more than a third of a slow one.
 func (a *fastSlowAdapter) setFastSteps(tau float64) {
-	a.tuning.FastSteps = int(max(1, min(2*tau, a.costRatio/3, 10*float64(len(a.kernels[0].fast.x)))))
+	a.tuning.FastSteps = int(max(1, min(max(2*tau, a.costRatio/30), a.costRatio/3, 10*float64(len(a.kernels[0].fast.x)))))
 }
 
 func (a *fastSlowAdapter) window() int         { return a.slow.window() }
@@ -181,7 +182,7 @@ func (a *fastSlowAdapter) pool() tuning {
 	a.joint = a.joint.Refit(a.trace.points())
 	a.setShear(len(a.tuning.Origin))
 	a.trace.reset()
-	if steps := int(min(a.costRatio/5, 2*fast.tau)); a.slow.JumpRate < 0.5 && a.slow.Windows > 1 && a.tuning.DragSteps == 0 && steps > 1 {
+	if steps := int(min(a.costRatio/5, 25*float64(len(a.kernels[0].fast.x)))); a.slow.JumpRate < 0.7 && a.slow.Windows > 1 && a.tuning.DragSteps == 0 && steps > 1 {
 		a.tuning.DragSteps, slow.ready = steps, false
 	}
 	return tuning{ready: slow.ready && ess >= 50, tau: tau}

@@ -248,7 +248,7 @@ func TestAskingForMoreExtends(t *testing.T) {
 		t.Fatalf("got %v for a run with too few evaluations", err)
 	}
 	last := starved.Draws
-	for _, cfg := range []mh.Config{{MinESS: 3000}, {MinESS: 8000}, {Draws: 20_000}, {MinESS: 80_000}} {
+	for _, cfg := range []mh.Config{{MinESS: 3000}, {MinESS: 8000}, {Draws: 20_000}, {MinESS: 200_000}} {
 		cfg.Checkpoint = path
 		res := mustSample(t, target, cfg)
 		checkExtends(t, res.Draws, last)

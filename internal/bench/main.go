@@ -31,3 +31,5 @@ func main() {
 		os.Exit(1)
 	}
 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -214,6 +214,27 @@ func (l Law) Correlated(condition float64, rng *rand.Rand) Law {
 			a[i*n+j], inverse[j*n+i] = q.At(i, j)*width, q.At(i, j)/width
 		}
 	}
+	return l.linear(a, inverse, logJacobian)
+}
+
+// Sheared returns the law with random multiples, of about the given size, of
+// all earlier parameters added to each.
+func (l Law) Sheared(size float64, rng *rand.Rand) Law {
+	a := mat.NewDense(l.Dim, l.Dim, nil)
+	for i := range l.Dim {
+		for j := range i {
+			a.Set(i, j, size*rng.NormFloat64())
+		}
+		a.Set(i, i, 1)
+	}
+	var inverse mat.Dense
+	if err := inverse.Inverse(a); err != nil {
+		panic(err)
+	}
+	return l.linear(a.RawMatrix().Data, inverse.RawMatrix().Data, 0)
+}
+
+func (l Law) linear(a, inverse []float64, logJacobian float64) Law {
 	return l.transformed(
 		func(x []float64) { vec.MatVec(x, a, slices.Clone(x)) },
 		func(z, x []float64) float64 { vec.MatVec(z, inverse, x); return logJacobian },

@@ -15,10 +15,12 @@ import (
 // Statistics names the figures by which a parameter's draws are scored.
 var Statistics = [4]string{"mean", "sd", "5% quantile", "95% quantile"}
 
-// Reference holds the right values of one parameter's Statistics and their
-// errors. A NaN value is not scored.
+// Reference holds the right values of one parameter's Statistics. A NaN value
+// is not scored.
 type Reference struct {
-	Value, Error [4]float64
+	Value [4]float64
+	Error [2]float64 // of the mean and the sd
+	Count float64    // of the independent draws behind the quantiles; 0 if they are exact
 }
 
 // Reference returns the statistics of every parameter from n exact draws.
@@ -26,18 +28,13 @@ func (l Law) Reference(n int, rng *rand.Rand) []Reference {
 	refs := make([]Reference, l.Dim)
 	root := math.Sqrt(float64(n))
 	for i, x := range l.Exact(n, rng) {
-		r := &refs[i]
 		mean, sd := stat.MeanStdDev(x, nil)
-		r.Value[0], r.Error[0] = mean, sd/root
-		r.Value[1], r.Error[1] = sd, sd*math.Sqrt(stat.ExKurtosis(x, nil)+2)/2/root
+		errs := [2]float64{sd / root, sd * math.Sqrt(stat.ExKurtosis(x, nil)+2) / 2 / root}
 		if l.Wild {
-			r.Value[0], r.Value[1] = math.NaN(), math.NaN()
+			mean, sd = math.NaN(), math.NaN()
 		}
 		slices.Sort(x)
-		for j, p := range [2]float64{0.05, 0.95} {
-			at := func(sigmas float64) float64 { return x[int((p+sigmas*math.Sqrt(p*(1-p))/root)*float64(n))] }
-			r.Value[2+j], r.Error[2+j] = at(0), (at(2)-at(-2))/4
-		}
+		refs[i] = Reference{[4]float64{mean, sd, x[n/20], x[n-1-n/20]}, errs, float64(n)}
 	}
 	return refs
 }
@@ -52,12 +49,17 @@ type Scores struct {
 // Add scores parameter i of the draws.
 func (s *Scores) Add(d *diag.Draws, i int, ref Reference) {
 	values := [4]float64{d.Mean(i), d.SD(i), d.Quantile(i, 0.05), d.Quantile(i, 0.95)}
-	errs := [4]float64{d.MCSE(i), d.SDMCSE(i), quantileError(d, i, 0.05), quantileError(d, i, 0.95)}
+	scores := [4]float64{
+		(values[0] - ref.Value[0]) / math.Hypot(d.MCSE(i), ref.Error[0]),
+		(values[1] - ref.Value[1]) / math.Hypot(d.SDMCSE(i), ref.Error[1]),
+		quantileScore(d, i, 0.05, ref.Value[2], ref.Count),
+		quantileScore(d, i, 0.95, ref.Value[3], ref.Count),
+	}
 	for j, want := range ref.Value {
 		if math.IsNaN(want) {
 			continue
 		}
-		z := (values[j] - want) / math.Hypot(errs[j], ref.Error[j])
+		z := scores[j]
 		if math.IsNaN(z) {
 			z = math.Inf(1)
 		}
@@ -68,14 +70,24 @@ func (s *Scores) Add(d *diag.Draws, i int, ref Reference) {
 	}
 }
 
-// quantileError is the error of a tail quantile, from its effective sample size
-// and the local density. Draws.QuantileMCSE, which follows R posterior, takes
-// the density from a dozen draws; its noise alone would put one score in a
-// thousand beyond MaxZ, even for independent draws.
-func quantileError(d *diag.Draws, i int, p float64) float64 {
-	const half = 0.025
-	slope := (d.Quantile(i, p+half) - d.Quantile(i, p-half)) / (2 * half)
-	return slope * math.Sqrt(p*(1-p)/d.QuantileESS(i, p))
+// quantileScore scores a quantile by the share of the draws below its right
+// value, on the arcsine scale. To first order that is its error over its MCSE.
+// But the MCSE takes a density from a dozen draws, and that noise alone would
+// put one score in a thousand beyond MaxZ, even for independent draws.
+func quantileScore(d *diag.Draws, i int, p, want, count float64) float64 {
+	below, all := 0.0, 0.0
+	for _, chain := range d.Param(i) {
+		for _, v := range chain {
+			if all++; v < want {
+				below++
+			}
+		}
+	}
+	variance := 1 / d.QuantileESS(i, p)
+	if count > 0 {
+		variance += 1 / count
+	}
+	return 2 * (math.Asin(math.Sqrt(p)) - math.Asin(math.Sqrt(below/all))) / math.Sqrt(variance)
 }
 
 // AddAll scores the first len(refs) parameters.
