@@ -128,6 +128,11 @@ func (g *gaussian) draw(mu []float64, rng *rand.Rand) family {
 	return newGaussian(mu, g.sigma)
 }
 
+func (d *dataset) isGaussian() bool {
+	_, ok := d.family.(*gaussian)
+	return ok
+}
+
 // squaresExpr returns the log-likelihood of points with correlated or unknown errors.
 func (d *dataset) squaresExpr(mu expr.Expr) expr.Expr {
 	g, n := d.family.(*gaussian), float64(d.n)

@@ -80,7 +80,7 @@ func (m *meter) result(s *minimum.Solution, opt Options) (*Result, error) {
 	}
 	r := &Result{Cost: s.Value, Errors: opt.Errors, Converged: s.Status == minimum.Converged, goal: m.goal, options: opt, solution: s}
 	// Workers that share a buffer in the user's func do not repeat this value.
-	if again := m.serialCost(s.X); !(math.Abs(again-s.Value) <= 1e-6+1e-12*math.Abs(again)) {
+	if again := m.cost(s.X); !(math.Abs(again-s.Value) <= 1e-6+1e-12*math.Abs(again)) {
 		return nil, errorf(ErrFunc, "the cost was %v and then %v at %s; a func must not be random or write to shared variables (or set Options.Workers to 1)", s.Value, again, m.describe(m.x))
 	}
 	r.judge(m)
@@ -96,14 +96,6 @@ func (m *meter) result(s *minimum.Solution, opt Options) (*Result, error) {
 	r.estimate(m)
 	r.Evaluations = m.evaluations
 	return r, err
-}
-
-// serialCost returns the cost as one worker finds it.
-func (m *meter) serialCost(u []float64) float64 {
-	all := m.e.scratch
-	defer func() { m.e.scratch = all }()
-	m.e.scratch = all[:1]
-	return m.cost(u)
 }
 
 // checkIntegrals checks every data set's integrals at e's state; if sampling,

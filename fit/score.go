@@ -110,7 +110,7 @@ func (m *meter) scoreSet(q *minimum.Local, d *dataset, freedom float64, centre [
 	}
 	q.Signal += weight * sum.signal
 	q.Noise += 2 * epsilon * weight * (sum.squares + sum.sway)
-	if _, ok := d.family.(*gaussian); !ok { // Sums of logs cancel down from about the number of counts.
+	if !d.isGaussian() { // Sums of logs cancel down from about the number of counts.
 		q.Noise += 2 * epsilon * sum.signal
 	}
 }

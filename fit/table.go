@@ -86,7 +86,7 @@ func (r *Result) summary() string {
 	}
 	name := "chi-square"
 	for _, d := range r.goal.sets {
-		if _, ok := d.family.(*gaussian); !ok {
+		if !d.isGaussian() {
 			name = "deviance"
 		}
 	}

@@ -100,6 +100,7 @@ func (s *search) at(f *frame, t float64, axes ...int) []float64 {
 func (s *search) hessian() bool {
 	k := len(s.free)
 	s.measured = false
+	s.confirmed = s.confirmed && s.Gradient == nil
 	for round := range 5 {
 		f := s.newFrame()
 		if f == nil {
@@ -127,6 +128,7 @@ func (s *search) hessian() bool {
 			s.measured = agreed
 			break
 		}
+		s.confirmed = false
 		if floats.Norm(slopes, 2) > 1 && round > 0 {
 			break // Far from a minimum, a rough model serves.
 		}
@@ -232,6 +234,9 @@ func (s *search) differenceAxis(f *frame, j int, centre float64) (slope, bend, d
 		}
 		f.steps[j] /= 4
 		slope, bend = measure(1)
+	}
+	if s.confirmed = s.confirmed && math.Abs(bend-2) < 0.02; s.confirmed {
+		return slope, bend, 0
 	}
 	doubt = math.Inf(1)
 	for coarse := slope; doubt > 2e-3*math.Abs(bend); {

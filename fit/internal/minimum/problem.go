@@ -17,6 +17,8 @@ type Problem struct {
 	// Score, if not nil, adds to q the cost's gradient and its Gauss-Newton or
 	// Fisher curvature in the probed coordinates, and sets Signal and Noise.
 	Score func(q *Local, x []float64, probes []Probe)
+	// Enough is the gain below which Find stops; with 0, rounding stops it.
+	Enough float64
 }
 
 // Local is a quadratic model of the cost in k of the coordinates.

@@ -25,6 +25,8 @@ type search struct {
 	metric []float64
 	// measured is set if q holds a Hessian that finite differences agreed on.
 	measured bool
+	// confirmed is set if, moreover, it equals the scoring curvature within 1%.
+	confirmed bool
 	// relative damps steps by the coordinates' sizes instead of the curvature.
 	relative bool
 	// blocked is set if the last step was shortened by an undefined cost.
@@ -262,7 +264,7 @@ func (s *search) minimise(tolerance float64) (scored *Local) {
 		s.descend(s.hessian, 1e-6, max(tolerance, 1e-11), 200)
 		return nil
 	}
-	s.metric, s.measured = nil, false
+	s.metric, s.measured, s.confirmed = nil, false, false
 	s.descend(s.score, 1e-3, tolerance, 5000)
 	if s.drop >= nearMinimum && !s.scoreWith(true) {
 		return nil
@@ -276,8 +278,10 @@ func (s *search) minimise(tolerance float64) (scored *Local) {
 	// true one. The Hessian settles both.
 	drop, cost, blocked := s.drop, s.cost, s.blocked
 	s.metricFrom(scored)
+	s.confirmed = drop < Tolerance // until a measurement disagrees
 	s.descend(s.hessian, 1e-6, max(tolerance, Tolerance/10), 100)
 	if s.cost < cost {
+		s.confirmed = false
 		hessian := s.q.clone()
 		if s.scoreWith(true) {
 			scored = s.q.clone()

@@ -50,7 +50,7 @@ func Find(p *Problem, x []float64, relative bool) *Solution {
 	}
 	s.relative = relative
 	for attempt := 0; ; attempt++ {
-		solution := s.solution(s.minimise(1e-16))
+		solution := s.solution(s.minimise(max(p.Enough, 1e-16)))
 		before := s.cost
 		s.judge(solution)
 		if s.cost == before {
@@ -177,7 +177,7 @@ func (s *search) leave(rows []int, step []float64, multiples ...float64) bool {
 // risesAlong reports whether the cost rises at all over a step either way that
 // should raise it by 1. It does not on a plateau that stretches to infinity.
 func (s *search) risesAlong(rows []int, step []float64) bool {
-	if s.noise() > Tolerance {
+	if s.noise() > Tolerance || s.confirmed {
 		return true
 	}
 	step = s.spread(rows, step)
