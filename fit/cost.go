@@ -2,8 +2,6 @@ package fit
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -134,24 +132,4 @@ func (m *meter) gradient(dst, u []float64) {
 	m.e.logProbHere(m.whole, m.grad, m.x)
 	m.pullBack(dst, m.grad, u, m.x)
 	vec.Scale(dst, -2, dst)
-}
-
-// explain says why the likelihood is not finite at e's state, if it can tell.
-func (e *evaluator) explain() string {
-	for i, t := range e.terms {
-		var err error
-		if d, ok := t.(*dataset); ok {
-			err = d.impossible(d.expected(e), true)
-			if err == nil && d.region != nil && notFinite(d.region.cost(d.integral(e.state, e.scratch[0]))) {
-				err = errors.New("the curve is negative in part of the range, or has no finite integral")
-			}
-		} else if logs, _ := t.pointwise(e); slices.ContainsFunc(logs, notFinite) {
-			j := slices.IndexFunc(logs, notFinite)
-			err = fmt.Errorf("y[%d] has the log density %v", j, logs[j])
-		}
-		if err != nil {
-			return fmt.Sprintf("in data set %d, %v", i, err)
-		}
-	}
-	return ""
 }

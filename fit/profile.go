@@ -128,7 +128,7 @@ func (p *profiler) inflation(values []float64) float64 {
 // explain turns an error at a point of the profile into one for the user.
 func (p *profiler) explain(point minimum.Point, err error) error {
 	if lower, ok := errors.AsType[*minimum.LowerError](err); ok {
-		r, failure := p.m.result(minimum.Find(p.Problem, lower.X, false), p.r.options)
+		r, failure := p.m.result(minimum.Find(p.Problem, lower.X), p.r.options)
 		if r == nil {
 			return failure
 		}

@@ -48,8 +48,8 @@ func (p *Profile) cross(from Point, step []float64, level Level) (Point, error) 
 	miss := func(q Point) float64 { return math.Sqrt(q.Rise/level(q.Values)) - 1 }
 	inside, in, out := from, 0.0, math.Inf(1) // the bracket, and the point at its inner end
 	lastT, lastMiss := 0.0, miss(from)
-	t := min(1, room)
-	for i := 0; i < 200 && t > in+1e-7*min(max(in, 1e-6), 1); i++ {
+	t, jumped := min(1, room), 0.0
+	for i := 0; i < 200 && t > in+1e-9*max(in, 1e-4); i++ {
 		point, err := p.At(p.along(from.Values, step, t), inside)
 		_, lower := err.(*LowerError)
 		if lower || err != nil && t-in < 0.01 {
@@ -73,8 +73,12 @@ func (p *Profile) cross(from Point, step []float64, level Level) (Point, error) 
 		}
 		lastT, lastMiss = t, m
 		switch bracketed := !math.IsInf(out, 1); {
-		case bracketed && out-in < 1e-6*out: // a jump
-			return inside, nil
+		case bracketed && out-in < 1e-6*out:
+			// The profile jumps, or the search at the outer end found a false minimum.
+			if jumped == out {
+				return inside, nil
+			}
+			t, jumped, out = out, out, math.Inf(1)
 		case bracketed && (!(next > in && next < out) || i > 8 && i%2 == 0):
 			t = (in + out) / 2
 		case bracketed || next > t && next < 4*t:

@@ -15,6 +15,9 @@ func (s *search) axisScale(j int) float64 {
 	i := s.free[j]
 	wanted := max(1e-2, 1e4*s.noise())
 	h, longest := 1e-3*cmp.Or(math.Abs(s.x[i]), 1), math.Inf(1)
+	if s.sigma[j] > 0 {
+		h = s.sigma[j] * math.Sqrt(wanted)
+	}
 	for range 12 {
 		p := s.Probe(s.x, i, h, true)
 		a, b := shifted(s.Cost, s.x, i, p.A)-s.cost, shifted(s.Cost, s.x, i, p.B)-s.cost

@@ -41,14 +41,27 @@ type Solution struct {
 	noise float64
 }
 
-// Find searches from x. With relative set it damps steps by the sizes of the
-// coordinates and not by the curvature, which takes another path.
-func Find(p *Problem, x []float64, relative bool) *Solution {
+// Approach takes a few cheap steps from x, and returns where they led and the
+// cost there. With relative set it damps them by the sizes of the coordinates
+// and not by the curvature, which takes another path than Find does.
+func Approach(p *Problem, x []float64, relative bool) ([]float64, float64) {
+	s := newSearch(p, x, nil)
+	switch s.relative = relative; {
+	case !finite(s.cost) || len(x) == 0:
+	case p.Score == nil:
+		s.quasiNewton()
+	default:
+		s.descend(s.score, 1e-3, 0.01, 40)
+	}
+	return s.x, s.cost
+}
+
+// Find searches from x.
+func Find(p *Problem, x []float64) *Solution {
 	s := newSearch(p, x, nil)
 	if !finite(s.cost) {
 		return &Solution{Problem: p, X: s.x, Value: math.Inf(1), Status: Undefined}
 	}
-	s.relative = relative
 	for attempt := 0; ; attempt++ {
 		solution := s.solution(s.minimise(max(p.Enough, 1e-16)))
 		before := s.cost
