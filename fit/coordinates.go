@@ -19,8 +19,11 @@ func newCoordinates(p *plan) *coordinates {
 		for i := range v.size() {
 			lo, hi, direct := 0.0, 1.0, -1
 			switch {
-			case v.shape == independent || v.shape == ordered && i == 0:
-				lo, hi, direct = v.lo, v.hi, len(c.lo)
+			case v.wraps(i):
+				lo, hi, direct = math.Inf(-1), math.Inf(1), len(c.lo)
+			case v.shape != simplex && (v.shape != ordered || i == 0):
+				lo, hi = v.limits(i)
+				direct = len(c.lo)
 			case v.shape == ordered && math.IsInf(v.hi, 1):
 				hi = v.hi
 			}
@@ -90,6 +93,15 @@ func (c *coordinates) of(x []float64) []float64 {
 		}
 	})
 	return u
+}
+
+// wrap brings the periodic coordinates into their ranges.
+func (c *coordinates) wrap(u []float64) {
+	c.each(func(v *variable, first, _ int) {
+		if lo, hi := v.limits(0); v.wraps(0) {
+			u[first] -= (hi - lo) * math.Floor((u[first]-lo)/(hi-lo))
+		}
+	})
 }
 
 // pullBack converts a gradient in the free parameters x to one in their coordinates u.

@@ -42,7 +42,7 @@ func newGoal(p *plan, posterior bool, workers int) (*goal, error) {
 	for _, d := range g.sets {
 		g.freedoms = append(g.freedoms, p.freedom(d))
 		// An expression's quadrature is less exact than that of the cost.
-		exact = exact && d.isFormula() && d.n > 0 && (!d.integrates() || d.curve.primitive != nil)
+		exact = exact && d.isFormula() && (!d.integrates() || d.curve.primitive != nil)
 	}
 	if !exact || len(g.rest.feeds) > 0 {
 		return g, nil

@@ -57,9 +57,25 @@ func (m *Model) Formula(f func(x expr.Expr) expr.Expr) *Curve {
 		m.changed(errorf(ErrModel, "Formula, tried on %d points: %w", formulaBlock, err))
 	} else if m.slots != c.base {
 		m.changed(errorf(ErrModel, "the func of a Formula declares parameters or funcs; declare them before it"))
+	} else if c.mixesPoints() {
+		m.changed(errorf(ErrModel, "a Formula's value at one point depends on other points, as after Sum; give such a vector to Model.Observe"))
 	}
 	c.slots = slices.DeleteFunc(slices.Clone(out.Slots()), func(slot int) bool { return slot >= c.base })
 	return c
+}
+
+// mixesPoints tries whether the formula's middle value changes with the other points.
+func (c *Curve) mixesPoints() bool {
+	defer func() { _ = recover() }() // A user's operation need not take these values.
+	const middle = formulaBlock / 2
+	input, output := slices.Repeat([]float64{0.6}, c.base+formulaBlock), make([]float64, formulaBlock)
+	c.program.Eval(output, input)
+	before := output[middle]
+	for i := range formulaBlock {
+		input[c.base+i] += 1e-3 * math.Abs(float64(i-middle))
+	}
+	c.program.Eval(output, input)
+	return math.Abs(output[middle]-before) > 1e-12*math.Abs(before)
 }
 
 func (m *Model) curve(c *Curve) *Curve {

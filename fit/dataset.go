@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/ergodic/ergodic/fit/expr"
 	"github.com/ergodic/ergodic/internal/vec"
@@ -188,7 +189,12 @@ func (d *dataset) logLikelihoodOf(cost float64) float64 {
 
 // isFormula reports whether the log-likelihood can be written as an expression.
 func (d *dataset) isFormula() bool {
-	return d.curve.formula != nil && (!d.integrates() || d.curve.primitive == nil || d.curve.primitive.formula != nil)
+	// Expressions take no fractional counts, which expected ("Asimov") data have.
+	fraction := func(n float64) bool { return n != math.Floor(n) }
+	if d.region == nil && !d.isGaussian() && slices.ContainsFunc(d.family.values(), fraction) {
+		return false
+	}
+	return d.n > 0 && d.curve.formula != nil && (!d.integrates() || d.curve.primitive == nil || d.curve.primitive.formula != nil)
 }
 
 func (d *dataset) integrates() bool { return d.edges != nil || d.region != nil }

@@ -21,7 +21,7 @@ type scratch struct {
 	params, point, mu            []float64
 	nodes, heights, doubts, ends []float64
 	rows                         []float64
-	programs                     map[*expr.Program]*expr.Program
+	programs                     [][2]*expr.Program // shared programs, each with its clone
 }
 
 func (p *plan) newEvaluator(workers int) *evaluator {
@@ -29,7 +29,7 @@ func (p *plan) newEvaluator(workers int) *evaluator {
 	e.state = sized(&e.state, p.slots)
 	copy(e.state, p.template)
 	for i := range e.scratch {
-		e.scratch[i] = &scratch{programs: map[*expr.Program]*expr.Program{}}
+		e.scratch[i] = new(scratch)
 	}
 	return e
 }
@@ -44,11 +44,13 @@ func (p *plan) borrow() *evaluator {
 
 // private returns the worker's own clone of a program.
 func (s *scratch) private(program *expr.Program) *expr.Program {
-	clone := s.programs[program]
-	if clone == nil {
-		clone = program.Clone()
-		s.programs[program] = clone
+	for _, pair := range s.programs {
+		if pair[0] == program {
+			return pair[1]
+		}
 	}
+	clone := program.Clone()
+	s.programs = append(s.programs, [2]*expr.Program{program, clone})
 	return clone
 }
 

@@ -82,7 +82,9 @@ func TestBayesFactorMatchesClosedForms(t *testing.T) {
 		"constraint":  {func(_ *fit.Model, mu *fit.Param) { mu.Constrain(2, 0.5) }, mh.Tempered{Rungs: 4}, marginal(2, 1.25)},
 		"cut prior": {func(_ *fit.Model, mu *fit.Param) { mu.Prior(expr.Normal(0, 2)).Positive() }, mh.Metropolis{},
 			marginal(0, 5) + math.Log(2*distuv.Normal{Mu: -2.4, Sigma: math.Sqrt(0.8)}.CDF(0))},
-		"hierarchy": {func(m *fit.Model, mu *fit.Param) { mu.Prior(expr.Normal(m.Param("centre").Prior(expr.Normal(0, 5)), 2)) }, mh.NUTS{}, marginal(0, 30)},
+		"hierarchy": {func(m *fit.Model, mu *fit.Param) {
+			mu.Prior(expr.Normal(m.Param("centre").Prior(expr.Normal(0, 5)), 2))
+		}, mh.NUTS{}, marginal(0, 30)},
 	} {
 		m, mu := meanOf(3)
 		c.declare(m, mu)

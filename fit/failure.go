@@ -37,7 +37,7 @@ func (m *meter) failure(s *minimum.Solution, posterior bool) error {
 		if len(names) == 1 {
 			return errorf(ErrDegenerate, "the likelihood does not depend on %s, at %s; %s", suspects, at, strings.Replace(remedy, " one,", " it,", 1))
 		}
-		return errorf(ErrDegenerate, "the data cannot tell %s apart, at %s; %s", suspects, at, remedy)
+		return errorf(ErrDegenerate, "the data cannot tell %s apart, at %s; centre a predictor that lies far from zero, %s", suspects, at, remedy)
 	}
 	return errorf(ErrNoMinimum, "the search stalled at %s; the cost may fall without end or not be smooth; try other starts, or Sample", at)
 }

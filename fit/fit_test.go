@@ -282,3 +282,37 @@ func TestResultMarshalsWhatJSONCannotSpell(t *testing.T) {
 		}
 	}
 }
+
+func TestPeakIsFoundWithoutStarts(t *testing.T) {
+	rng := newRand(1)
+	for _, mass := range []float64{104, 125, 151} {
+		var m fit.Model
+		m.Param("signal").Positive()
+		m.Param("mass").Range(100, 160)
+		m.Param("width").Range(0.5, 10)
+		m.Param("background").Positive()
+		m.Param("slope")
+		spectrum := func(x float64, p []float64) float64 {
+			return p[0]*distuv.Normal{Mu: p[1], Sigma: p[2]}.Prob(x) + p[3]*exp(-p[4]*(x-100))
+		}
+		hist := fit.Histogram{Edges: fit.Bins(60, 100, 160)}
+		hist.Counts = mapped(hist.Centres(), func(x float64) float64 {
+			return distuv.Poisson{Lambda: spectrum(x, []float64{150, mass, 1, 100, 0.03}), Src: rng}.Rand()
+		})
+		m.Poisson(hist, m.Curve(spectrum), fit.PerUnit)
+		p := fitted(t, &m, fit.Options{}).Params[1]
+		near(t, "mass", p.Value, mass, min(4*p.Error, 1))
+	}
+}
+
+func TestExpectedCountsGiveBackTheirParameters(t *testing.T) {
+	for _, asFormula := range []bool{false, true} {
+		m, curve := fallingModel(asFormula, false)
+		hist := fit.Histogram{Edges: fit.Bins(200, 0, 1)}
+		hist.Counts = mapped(hist.Centres(), func(x float64) float64 { return 0.7 * exp(-2*x) })
+		m.Poisson(hist, curve, fit.PerBin)
+		if got := fitted(t, m, fit.Options{}).Values(); !floats.EqualApprox(got, []float64{0.7, 2}, 1e-7) {
+			t.Errorf("got %v", got)
+		}
+	}
+}

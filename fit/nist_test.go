@@ -3,6 +3,7 @@ package fit_test
 import (
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -136,5 +137,18 @@ func TestNISTCertifiedValues(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// Success must not hang on the exact path from the official starts.
+func TestNISTFromNearbyStarts(t *testing.T) {
+	for name := range nistCurves {
+		p, rng := readNIST(t, name), newRand(1)
+		for _, start := range slices.Concat(p.starts[:], p.starts[:]) {
+			start = mapped(start, func(b float64) float64 { return b * (1 + 1e-3*rng.NormFloat64()) })
+			for i, got := range fitted(t, p.model(start), fit.Options{}).Values() {
+				near(t, name, got, p.values[i], 1e-6*math.Abs(p.values[i]))
+			}
+		}
 	}
 }

@@ -20,7 +20,7 @@ type Param struct {
 	expr.Expr
 	model        *Model
 	name         string
-	slot         int
+	slot, n      int // the first slot and the number of them
 	shape        shape
 	lo, hi       float64
 	start, fixed []float64 // nil, or one value per element
@@ -29,13 +29,15 @@ type Param struct {
 	sigma        float64   // of the constraint
 }
 
-// A shape ties the elements of a vector together.
+// A shape is the space in which a parameter lives.
 type shape int
 
 const (
 	independent shape = iota
 	ordered
 	simplex
+	periodic
+	direction
 )
 
 // Param declares a scalar parameter.
@@ -59,6 +61,20 @@ func (m *Model) Simplex(name string, n int) *Param {
 	return p
 }
 
+// Periodic declares an angle or phase, for which lo and hi are the same point.
+// Its prior is flat. A best fit may call funcs with values outside the range.
+func (m *Model) Periodic(name string, lo, hi float64) *Param {
+	p := m.Param(name).Range(lo, hi)
+	if p.shape = periodic; notFinite(hi - lo) {
+		p.mistake("a period must be finite")
+	}
+	return p
+}
+
+// Direction declares a point on the sphere: a longitude from 0 to 360 and a
+// latitude, in degrees. Its prior is isotropic.
+func (m *Model) Direction(name string) *Param { return m.declare(name, 2, direction) }
+
 // length returns n, or after a mistake a length with which to carry on.
 func (m *Model) length(name string, n, least int) int {
 	if n < least || n > maxElements {
@@ -71,13 +87,13 @@ func (m *Model) length(name string, n, least int) int {
 func (m *Model) declare(name string, n int, s shape) *Param {
 	m.claim(name)
 	slot, leaf := m.reserve(n)
-	p := &Param{Expr: leaf.Named(name), model: m, name: name, slot: slot, shape: s, lo: math.Inf(-1), hi: math.Inf(1)}
+	p := &Param{Expr: leaf.Named(name), model: m, name: name, slot: slot, n: max(n, 1), shape: s, lo: math.Inf(-1), hi: math.Inf(1)}
 	m.params = append(m.params, p)
 	return p
 }
 
 // size returns the number of elements, 1 for a scalar.
-func (p *Param) size() int { return max(p.Len(), 1) }
+func (p *Param) size() int { return p.n }
 
 func (p *Param) mistake(format string, args ...any) {
 	p.model.changed(errorf(ErrModel, "parameter %s: "+format, append([]any{p.name}, args...)...))
@@ -87,8 +103,8 @@ func (p *Param) mistake(format string, args ...any) {
 // is cut to the range and renormalised.
 func (p *Param) Range(lo, hi float64) *Param {
 	switch {
-	case p.shape == simplex:
-		p.mistake("a simplex cannot have a Range")
+	case p.shape != independent && p.shape != ordered:
+		p.mistake("a Simplex, Periodic or Direction cannot have a Range")
 	case !(lo < hi):
 		p.mistake("Range(%v, %v) is empty; put the lower bound first, or use Fix", lo, hi)
 	}
@@ -176,8 +192,25 @@ func (p *Param) Constrain(mean, sigma float64) *Param {
 	return p
 }
 
+// wraps reports whether element i is periodic.
+func (p *Param) wraps(i int) bool { return p.shape == periodic || p.shape == direction && i == 0 }
+
+// limits returns the range of element i.
+func (p *Param) limits(i int) (lo, hi float64) {
+	switch {
+	case p.shape != direction:
+		return p.lo, p.hi
+	case i == 0:
+		return 0, 360
+	}
+	return -90, 90
+}
+
 // violation describes how values break the parameter's range or shape, or is "".
 func (p *Param) violation(values []float64) string {
+	if p.shape == direction && (values[0] < 0 || values[0] > 360 || math.Abs(values[1]) > 90) {
+		return "is no longitude from 0 to 360 and latitude from -90 to 90"
+	}
 	sum := 0.0
 	for i, v := range values {
 		if v < p.lo || v > p.hi {

@@ -30,13 +30,7 @@ type Posterior struct {
 func (m *Model) Sample(ctx context.Context, cfg mh.Config) (post *Posterior, err error) {
 	t := m.posterior()
 	p := t.plan
-	if p.err != nil {
-		return nil, p.err
-	}
-	if slices.ContainsFunc(p.datasets(), (*dataset).weighted) {
-		return nil, errWeighted("a posterior")
-	}
-	if err := p.checkCount(false); err != nil {
+	if err := t.Err(); err != nil {
 		return nil, err
 	}
 	t.workers = max(cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0))/max(cmp.Or(cfg.Chains, 4), 1), 1)

@@ -127,3 +127,23 @@ func TestToysFollowTheModel(t *testing.T) {
 		near(t, name, mean, want, 4*sd/math.Sqrt(float64(len(columns[name]))))
 	}
 }
+
+// Both likelihoods peak across the seam at a longitude of 0.
+func TestPeriodicAndDirection(t *testing.T) {
+	const kappa, degree = 20, math.Pi / 180
+	var m fit.Model
+	phase, sky := m.Periodic("phase", 0, 2*math.Pi).Start(0.3), m.Direction("sky")
+	alignment := m.Derived("alignment", expr.Cos(sky.At(0).Add(2).Mul(degree)).Mul(expr.Cos(sky.At(1).Mul(degree))))
+	m.Derived("sine", expr.Sin(phase.Add(0.1)))
+	m.LogLikelihood(expr.Cos(phase.Add(0.1)).Add(alignment).Mul(kappa))
+	best := fitted(t, &m, fit.Options{Profile: true})
+	near(t, "phase", best.Params[0].Value, 2*math.Pi-0.1, 1e-5)
+	near(t, "its upper end", best.Params[0].Interval.Hi, 2*math.Pi-0.1+math.Acos(1-0.5/kappa), 1e-3)
+	near(t, "longitude", best.Params[1].Value, 358, 1e-3)
+	near(t, "its error", best.Params[1].Error, 1/math.Sqrt(kappa)/degree, 1e-2)
+
+	post := must(m.Sample(t.Context(), mh.Config{MinESS: 4000}))
+	wantMoments(t, post, "alignment", 1-1.0/kappa, 1.0/kappa)
+	near(t, "mean sine", post.Draws.Mean(4), 0, 4.5*post.Draws.MCSE(4))
+	near(t, "prior", must(m.Prior()).LogProb(best.Values()), -math.Log(8*math.Pi*math.Pi), 1e-12)
+}

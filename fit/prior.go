@@ -66,6 +66,9 @@ func newVariable(p *Param, first int) (*variable, error) {
 	if _, ok := prior.(Dirichlet); prior != nil && ok != (v.shape == simplex) {
 		return nil, errorf(ErrModel, "parameter %s: a Simplex and a Dirichlet prior go only with each other", v.name)
 	}
+	if prior != nil && v.wraps(0) {
+		return nil, errorf(ErrModel, "parameter %s: a Periodic or Direction has a flat prior; give a measurement of it to Model.Observe", v.name)
+	}
 	var err error
 	switch d := prior.(type) {
 	case Dirichlet: // Gamma variates divided by their sum; see logFormula.
@@ -87,6 +90,8 @@ func (v *variable) useFlat() {
 	switch width := v.hi - v.lo; {
 	case v.shape == simplex:
 		v.constant = logFactorial(float64(v.size() - 1))
+	case v.shape == direction:
+		v.constant = -math.Log(4 * math.Pi) // per steradian
 	case math.IsInf(width, 0):
 		v.improper = errorf(ErrImproper, "%s is flat on an unbounded range; give it a finite Range or a Prior", v.name)
 	default:
@@ -219,8 +224,11 @@ func (v *variable) drawPlain(dst []float64, rng *rand.Rand) {
 		switch {
 		case v.shape == simplex:
 			dst[i] = -math.Log(u)
+		case v.shape == direction && i == 1:
+			dst[i] = math.Asin(2*u-1) * 180 / math.Pi
 		case v.density == nil:
-			dst[i] = v.lo + u*(v.hi-v.lo)
+			lo, hi := v.limits(i)
+			dst[i] = lo + u*(hi-lo)
 		default:
 			dst[i] = v.density.(invertible).Quantile(v.below + u*(v.above-v.below))
 		}
@@ -237,7 +245,8 @@ func (v *variable) settle(dst []float64) {
 		floats.Scale(1/floats.Sum(dst), dst)
 	}
 	for i, x := range dst {
-		dst[i] = min(max(x, math.Nextafter(v.lo, v.hi)), math.Nextafter(v.hi, v.lo))
+		lo, hi := v.limits(i)
+		dst[i] = min(max(x, math.Nextafter(lo, hi)), math.Nextafter(hi, lo))
 	}
 }
 
@@ -248,7 +257,8 @@ func (v *variable) scatter(dst []float64, rng *rand.Rand) {
 		if x == 0 {
 			reach = 0.25
 		}
-		lo, hi := max(x-reach, (x+v.lo)/2), min(x+reach, (x+v.hi)/2)
+		lo, hi := v.limits(i)
+		lo, hi = max(x-reach, (x+lo)/2), min(x+reach, (x+hi)/2)
 		dst[i] = lo + rng.Float64()*(hi-lo)
 	}
 }

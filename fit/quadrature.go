@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/ergodic/ergodic/fit/expr"
@@ -156,6 +157,19 @@ func (d *dataset) checkIntegrals(e *evaluator, asExpr bool) error {
 			cause = "the func given to WithIntegral is not the curve's antiderivative"
 		}
 		return errorf(ErrModel, "the likelihood takes %.7g for the curve's integral from %g to %g, but it is %.7g: %s", got, edges[i], edges[i+1], exact[i], cause)
+	}
+	return nil
+}
+
+// checkIntegrals checks every data set's integrals at e's state; if sampling,
+// as the posterior computes them.
+func (e *evaluator) checkIntegrals(sampling bool) error {
+	for i, t := range e.terms {
+		if d, ok := t.(*dataset); ok && d.integrates() {
+			if err := d.checkIntegrals(e, sampling && d.isFormula()); err != nil {
+				return fmt.Errorf("%w, in data set %d", err, i)
+			}
+		}
 	}
 	return nil
 }

@@ -2,14 +2,10 @@ package fit
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"slices"
 
 	"github.com/ergodic/ergodic/fit/internal/minimum"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Result is a best fit. It prints as a table and marshals to JSON, and its
@@ -71,161 +67,6 @@ type DataSet struct {
 	ChiSquare float64
 	// Sigma is the estimated error of points that came without, or else NaN.
 	Sigma float64
-}
-
-// result completes a search.
-func (m *meter) result(s *minimum.Solution, opt Options) (*Result, error) {
-	if s.Status == minimum.Undefined {
-		return nil, m.failure(s, opt.Posterior)
-	}
-	r := &Result{Cost: s.Value, Errors: opt.Errors, Converged: s.Status == minimum.Converged, goal: m.goal, options: opt, solution: s}
-	// Workers that share a buffer in the user's func do not repeat this value.
-	if again := m.cost(s.X); !(math.Abs(again-s.Value) <= 1e-6+1e-12*math.Abs(again)) {
-		return nil, errorf(ErrFunc, "the cost was %v and then %v at %s; a func must not be random or write to shared variables (or set Options.Workers to 1)", s.Value, again, m.describe(m.x))
-	}
-	r.judge(m)
-	err := m.e.checkIntegrals(false)
-	if err == nil && !r.Converged {
-		err = m.failure(s, opt.Posterior)
-	}
-	if r.Converged = err == nil; r.Converged {
-		if r.findCovariance(); r.covariance == nil && len(s.X) > 0 {
-			r.Converged, err = false, errorf(ErrDegenerate, "the %s matrix has no inverse at %s; try another Options.Errors", r.Errors, m.describe(m.x))
-		}
-	}
-	r.estimate(m)
-	r.Evaluations = m.evaluations
-	return r, err
-}
-
-// checkIntegrals checks every data set's integrals at e's state; if sampling,
-// as the posterior computes them.
-func (e *evaluator) checkIntegrals(sampling bool) error {
-	for i, t := range e.terms {
-		if d, ok := t.(*dataset); ok && d.integrates() {
-			if err := d.checkIntegrals(e, sampling && d.isFormula() && d.n > 0); err != nil {
-				return fmt.Errorf("%w, in data set %d", err, i)
-			}
-		}
-	}
-	return nil
-}
-
-// judge sets the measures of the fit at the meter's state.
-func (r *Result) judge(m *meter) {
-	e := m.e
-	r.ChiSquare, r.NDF = m.constraintCost(e.state), m.points()-m.unknowns()
-	r.LogLikelihood = -r.ChiSquare / 2
-	for _, param := range m.params {
-		if param.measured != nil {
-			r.LogLikelihood += float64(param.size()) * distuv.Normal{Sigma: param.sigma}.LogProb(0)
-		}
-	}
-	for _, log := range m.formless() {
-		r.LogLikelihood += floats.Sum(e.evalOnce(log))
-	}
-	if len(m.own) > 0 {
-		r.ChiSquare = math.NaN()
-	}
-	for _, t := range m.terms {
-		set := DataSet{ChiSquare: math.NaN(), Sigma: math.NaN()}
-		switch t := t.(type) {
-		case *observation:
-			set.Points, set.ChiSquare = len(t.y), t.deviance(e)
-		case *dataset:
-			cost := t.cost(e)
-			set.Points, r.LogLikelihood = t.n, r.LogLikelihood+t.logLikelihoodOf(cost)
-			if t.unscaled {
-				set.Sigma = math.Sqrt(cost / m.freedom(t))
-			} else if t.region == nil {
-				set.ChiSquare = max(cost, 0)
-			}
-		}
-		r.ChiSquare += set.ChiSquare
-		r.DataSets = append(r.DataSets, set)
-	}
-	if r.PValue = math.NaN(); r.NDF > 0 && !math.IsNaN(r.ChiSquare) {
-		r.PValue = distuv.ChiSquared{K: float64(r.NDF)}.Survival(r.ChiSquare)
-	}
-}
-
-func (r *Result) findCovariance() {
-	s := r.solution
-	if r.Errors == Hessian && s.Hessian == nil && len(s.X) > 0 {
-		r.Errors = GaussNewton
-		r.Notes = append(r.Notes, "rounding or a sharply curved valley hides the Hessian, so the errors are Gauss-Newton")
-	}
-	matrix := s.Hessian
-	if r.Errors == GaussNewton {
-		matrix = s.Scored
-	}
-	r.curvature = s.Covariance(matrix)
-	r.covariance = r.curvature
-	if k := len(s.X); r.Errors == Sandwich && r.curvature != nil {
-		var bread mat.Dense
-		bread.Product(r.curvature, mat.NewDense(k, k, s.Scored), r.curvature)
-		bread.Scale(0.5, &bread)
-		r.covariance = mat.NewSymDense(k, bread.RawMatrix().Data)
-	}
-}
-
-// quantities writes the values of Params at the coordinates u to dst.
-func (m *meter) quantities(dst, u []float64) {
-	m.parameters(m.x, u)
-	m.e.set(m.x, nil)
-	for _, param := range m.params {
-		dst = dst[copy(dst, m.e.state[param.slot:param.slot+param.size()]):]
-	}
-	m.e.deriveAt(dst, m.x)
-}
-
-// estimate fills r.Params.
-func (r *Result) estimate(m *meter) {
-	for _, param := range m.params {
-		for _, name := range elementNames(nil, param.name, param.Len()) {
-			r.Params = append(r.Params, Estimate{Name: name, Fixed: param.fixed != nil})
-		}
-	}
-	for _, name := range m.derivedNames {
-		r.Params = append(r.Params, Estimate{Name: name, Derived: true})
-	}
-	values := make([]float64, len(r.Params))
-	m.quantities(values, r.solution.X)
-	var atBound []string
-	for _, v := range m.plan.variables {
-		x := v.of(m.x)
-		for i, value := range x {
-			if value <= v.lo || value >= v.hi || v.shape == ordered && i > 0 && value == x[i-1] {
-				atBound = append(atBound, m.names[v.first+i])
-			}
-		}
-	}
-	if len(atBound) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("the minimum has %s on a bound, where the errors do not give 68%% intervals; use Interval or a limit", list(atBound)))
-	}
-	errors := make([]float64, len(values))
-	if r.covariance != nil {
-		r.slopes = r.solution.Slopes(len(values), m.quantities)
-		errors = propagate(r.slopes, r.covariance)
-	}
-	for i := range r.Params {
-		p := &r.Params[i]
-		p.Value, p.Error, p.AtBound = values[i], errors[i], slices.Contains(atBound, p.Name)
-		if !p.Fixed && (!r.Converged || p.Error == 0 && len(atBound) > 0) {
-			p.Error = math.NaN()
-		}
-	}
-}
-
-// propagate returns the errors of quantities whose gradients are the rows of slopes.
-func propagate(slopes *mat.Dense, covariance mat.Symmetric) []float64 {
-	var spread mat.Dense
-	spread.Mul(slopes, covariance)
-	errors := make([]float64, slopes.RawMatrix().Rows)
-	for i := range errors {
-		errors[i] = math.Sqrt(max(floats.Dot(spread.RawRowView(i), slopes.RawRowView(i)), 0))
-	}
-	return errors
 }
 
 // Param returns the estimate with the given name, such as "tau" or "beta[2]".

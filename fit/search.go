@@ -60,9 +60,9 @@ func sortCandidates(all []candidate) {
 // lowest first. They keep the user's starts if pinned is set, and otherwise
 // scatter around them.
 func (m *meter) promising(problem *minimum.Problem, pinned bool) []candidate {
-	runners, further := 5, 60
+	runners, further := 5, 40
 	if m.dim > 30 || m.points() > 20_000 {
-		runners, further = 3, 6
+		runners, further = 3, 4
 	}
 	rng := rand.New(rand.NewPCG(1, 1))
 	var all []candidate
@@ -79,23 +79,45 @@ func (m *meter) promising(problem *minimum.Problem, pinned bool) []candidate {
 		all[i].u, all[i].cost = minimum.Approach(problem, c.u, false)
 	}
 	sortCandidates(all)
-	if !(all[runners-1].cost > all[0].cost+0.5) {
-		return all
-	}
-	// There may be many minima, as for a peak that could lie anywhere. Draw
-	// half of the best point's coordinates afresh, again and again.
-	for range further {
-		u := m.of(m.randomStart(rng, pinned))
-		for i := range u {
-			if rng.IntN(2) == 0 {
-				u[i] = all[0].u[i]
+	// There may be many minima, as for a peak that could lie anywhere. Draw half
+	// of the best point's coordinates afresh, and sweep one through its range.
+	// Go on for longer if the results disagree.
+	var ranged []int
+	for _, v := range m.plan.variables {
+		for i := range v.size() {
+			if j := m.direct[v.first+i]; j >= 0 && (v.start == nil || !pinned) && !notFinite(m.hi[j]-m.lo[j]) {
+				ranged = append(ranged, j)
 			}
+		}
+	}
+	for i := 0; i < further && (i < 2*len(ranged) || all[len(all)-1].cost > all[0].cost+0.5); i++ {
+		u := m.of(m.randomStart(rng, pinned))
+		for j := range u {
+			if rng.IntN(2) == 0 {
+				u[j] = all[0].u[j]
+			}
+		}
+		if len(ranged) > 0 {
+			m.sweep(u, ranged[i%len(ranged)], rng)
 		}
 		u, cost := minimum.Approach(problem, u, false)
 		all = append(all, candidate{u, cost})
 		sortCandidates(all)
 	}
 	return all
+}
+
+// sweep moves coordinate j of u to the best of some points across its range.
+func (m *meter) sweep(u []float64, j int, rng *rand.Rand) {
+	const points = 40
+	best, lowest := u[j], math.Inf(1)
+	for i := range points {
+		u[j] = m.lo[j] + (m.hi[j]-m.lo[j])*(float64(i)+rng.Float64())/points
+		if cost := m.cost(u); cost < lowest {
+			best, lowest = u[j], cost
+		}
+	}
+	u[j] = best
 }
 
 // randomStart returns free parameters from the priors or ranges, or failing

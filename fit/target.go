@@ -8,8 +8,9 @@ import (
 	"github.com/ergodic/ergodic/mh"
 )
 
-// Err returns the first mistake in the model or its data, or nil.
-func (m *Model) Err() error { return m.plan().err }
+// Err returns the first mistake in the model or its data, or nil. [mh.Sample]
+// asks it, so it also refuses weighted events, which only [Model.Fit] can use.
+func (m *Model) Err() error { return m.posterior().Err() }
 
 // Dim returns the number of free parameters. With the methods below it makes a
 // Model an [mh.Target] over them, in the order of their declaration.
@@ -89,7 +90,16 @@ func (t target) use(f func(e *evaluator)) {
 	}
 }
 
-func (t target) Err() error             { return t.plan.err }
+func (t target) Err() error {
+	switch {
+	case t.plan.err != nil:
+		return t.plan.err
+	case slices.ContainsFunc(t.plan.datasets(), (*dataset).weighted):
+		return errWeighted("a posterior")
+	}
+	return t.plan.checkCount(false)
+}
+
 func (t target) Dim() int               { return t.plan.dim }
 func (t target) Names() []string        { return slices.Clone(t.plan.names) }
 func (t target) DerivedNames() []string { return slices.Clone(t.plan.derivedNames) }
@@ -122,6 +132,10 @@ func (t target) Constraints() (all []mh.Constraint) {
 			all = append(all, mh.Ordered(v.first, v.size(), v.lo, v.hi))
 		case simplex:
 			all = append(all, mh.Simplex(v.first, v.size()))
+		case periodic:
+			all = append(all, mh.Periodic(v.first, v.lo, v.hi))
+		case direction:
+			all = append(all, mh.Direction(v.first))
 		default:
 			for i := range v.size() {
 				all = append(all, mh.Bounded(v.first+i, v.lo, v.hi))

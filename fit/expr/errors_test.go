@@ -18,7 +18,7 @@ func TestMistakes(t *testing.T) {
 	beta, mu, three := expr.Params(0, 4).Named("beta"), p(4).Named("mu"), []float64{1, 2, 3}
 	unit := expr.Normal(0, 1)
 	for want, e := range map[string]expr.Expr{
-		"Add: (beta * 2) has 4 elements but [1 2 3] has 3":   expr.Exp(beta.Mul(2).Add(three)).Named("late"),
+		"Add: (beta * 2) has 4 elements but [1 2 3] has 3": expr.Exp(beta.Mul(2).Add(three)).Named("late"),
 		"Pow: beta has 4 elements":                         beta.Pow(three),
 		"Dot: beta has 4 elements":                         expr.Dot(beta, three),
 		"Normal: beta has 4 elements but [1 2 3] has 3":    expr.Normal(beta, 1).LogProb(three),

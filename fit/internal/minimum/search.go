@@ -12,9 +12,9 @@ import (
 // steps are indexed like free.
 type search struct {
 	*Problem
-	x    []float64
-	cost float64
-	free []int
+	x          []float64
+	cost       float64
+	free, held []int
 
 	q       Local
 	drop    float64   // what a Newton step on q would gain; +Inf if unknown
@@ -41,7 +41,7 @@ type search struct {
 
 // newSearch starts at a copy of x, with all coordinates free but those held.
 func newSearch(p *Problem, x []float64, held []int) *search {
-	s := &search{Problem: p, x: slices.Clone(x), trial: slices.Clone(x), drop: math.Inf(1)}
+	s := &search{Problem: p, held: held, x: slices.Clone(x), trial: slices.Clone(x), drop: math.Inf(1)}
 	for i, v := range x {
 		if !slices.Contains(held, i) {
 			s.free = append(s.free, i)
@@ -179,36 +179,40 @@ func (s *search) size(j, i int) float64 {
 
 // descend takes damped Newton steps in the manner of Levenberg and Marquardt,
 // on models that refresh writes to s.q, until less than tolerance is left to
-// gain or nothing more is gained. It leaves the model of the final point.
-func (s *search) descend(refresh func() bool, lambda, tolerance float64, iterations int) {
+// gain or nothing more is gained. It leaves the model of the final point, and
+// reports whether it ran out of iterations instead.
+func (s *search) descend(refresh func() bool, lambda, tolerance float64, iterations int) (unfinished bool) {
 	const patience = 20
 	clear(s.damping)
 	checkpoint, unresolved, lastDrop := s.cost, 0, math.Inf(1)
 	for iteration := 1; ; iteration++ {
 		if !refresh() {
 			s.drop, s.blocked = math.Inf(1), true
-			return
+			return false
 		}
-		if negligible := s.assess(); negligible || s.drop < tolerance || iteration >= iterations {
-			return
+		if negligible := s.assess(); negligible || s.drop < tolerance {
+			return false
+		}
+		if iteration >= iterations {
+			return true
 		}
 		// Below the cost's rounding error, progress shows only in the gradient.
 		if s.drop < 10*s.noise() && s.drop > 0.9*lastDrop {
 			if unresolved++; unresolved > 1 {
-				return
+				return false
 			}
 		}
 		lastDrop = s.drop
 		if iteration%patience == 0 {
 			if checkpoint-s.cost < 1e-7 {
-				return
+				return false
 			}
 			checkpoint = s.cost
 		}
 		s.updateDamping()
 		var moved bool
 		if lambda, moved = s.advance(lambda); !moved {
-			return
+			return false
 		}
 	}
 }
@@ -250,48 +254,6 @@ func (s *search) advance(lambda float64) (next float64, moved bool) {
 		return lambda, true
 	}
 	return lambda, false
-}
-
-// minimise runs the whole search, and leaves the Hessian in s.q if it can be
-// measured. It returns the scoring model of the final point, if there is one.
-func (s *search) minimise(tolerance float64) (scored *Local) {
-	if len(s.free) == 0 || !finite(s.cost) {
-		s.drop = 0
-		return nil
-	}
-	if s.Score == nil {
-		s.quasiNewton()
-		s.descend(s.hessian, 1e-6, max(tolerance, 1e-11), 200)
-		return nil
-	}
-	s.metric, s.measured, s.confirmed = nil, false, false
-	s.descend(s.score, 1e-3, tolerance, 5000)
-	if s.drop >= nearMinimum && !s.scoreWith(true) {
-		return nil
-	}
-	s.assess()
-	scored = s.q.clone()
-	if s.noise() > 1e-4 {
-		return scored // The residuals are rounding error, and so is all that the Hessian adds.
-	}
-	// Scoring can stop at a saddle, or crawl where its curvature is far from the
-	// true one. The Hessian settles both.
-	drop, cost, blocked := s.drop, s.cost, s.blocked
-	s.metricFrom(scored)
-	s.confirmed = drop < Tolerance // until a measurement disagrees
-	s.descend(s.hessian, 1e-6, max(tolerance, Tolerance/10), 100)
-	if s.cost < cost {
-		s.confirmed = false
-		hessian := s.q.clone()
-		if s.scoreWith(true) {
-			scored = s.q.clone()
-		}
-		s.q = *hessian
-	}
-	if !s.measured && s.cost > cost-Tolerance {
-		s.q, s.drop, s.blocked = *scored.clone(), drop, blocked
-	}
-	return scored
 }
 
 func (q *Local) clone() *Local {

@@ -41,7 +41,7 @@ type Solution struct {
 	noise float64
 }
 
-// Approach takes a few cheap steps from x, and returns where they led and the
+// Approach takes cheap steps from x, and returns where they led and the
 // cost there. With relative set it damps them by the sizes of the coordinates
 // and not by the curvature, which takes another path than Find does.
 func Approach(p *Problem, x []float64, relative bool) ([]float64, float64) {
@@ -50,6 +50,8 @@ func Approach(p *Problem, x []float64, relative bool) ([]float64, float64) {
 	case !finite(s.cost) || len(x) == 0:
 	case p.Score == nil:
 		s.quasiNewton()
+	case relative:
+		s.descend(s.score, 1e-3, 0.01, 200)
 	default:
 		s.descend(s.score, 1e-3, 0.01, 40)
 	}
@@ -138,7 +140,7 @@ func (s *search) judge(r *Solution) {
 		strict = decompose(submatrix(nil, r.Scored, k, inner), len(inner), true)
 	}
 	for axis, value := range strict.values {
-		if value <= leastEigenvalue && value > -1e-2 {
+		if (value <= leastEigenvalue || value < 1e-11 && !s.converged()) && value > -1e-2 {
 			fail(Degenerate, strict, axis)
 		}
 	}
