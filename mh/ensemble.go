@@ -44,10 +44,8 @@ func (m Ensemble) plan(t targetTraits) (plan, error) {
 		return plan{}, errorf(ErrTooLarge, "the Ensemble would have %d walkers for %d parameters, and the limit is %d", n, dim, MaxWalkers)
 	case !(m.Stretch >= 0 && m.Differential >= 0) || math.IsInf(m.Stretch+m.Differential, 0):
 		return plan{}, errorf(ErrConfig, "Ensemble.Stretch and Differential are %v and %v; they must be finite and not negative", m.Stretch, m.Differential)
-	case !smooth(t.model.space):
-		return plan{}, errorf(ErrConfig, "Ensemble cannot move discrete or periodic parameters; leave Method nil")
 	}
-	return plan{climb: t.dim <= maxClimbDim}, nil
+	return plan{climb: t.climbable()}, t.needSmooth("Ensemble")
 }
 
 // An ensembleAdapter scatters the walkers, tunes the length of the

@@ -36,7 +36,7 @@ type member struct {
 }
 
 func newEnsembleKernel(w *walker, size int, stretch float64, modes []climb.Peak) *ensembleKernel {
-	k := &ensembleKernel{free: newFreeView(w), eval: wholeTarget(w, "Ensemble"), modes: modes, size: size, stretch: stretch}
+	k := &ensembleKernel{free: newFreeView(w), eval: w.density.(*evaluator), modes: modes, size: size, stretch: stretch}
 	k.trial = cacheline.Floats(w.space.Free())
 	k.Gamma = bestWalk(len(k.trial)) / math.Sqrt2
 	return k

@@ -1,11 +1,6 @@
 package mh
 
-import (
-	"math"
-	"slices"
-
-	"github.com/ergodic/ergodic/internal/space"
-)
+import "math"
 
 // Tempered is parallel tempering, for a target with separate modes and for the
 // evidence of a model. It costs ten to a hundred times as much as its Method alone.
@@ -30,7 +25,7 @@ import (
 // parallel, with the same draws.
 type Tempered struct {
 	// Method moves the replicas, and is tuned for each rung; nil chooses one
-	// for each. It cannot be Tempered or [Ensemble], nor hold a Gibbs draw.
+	// for each. It can be any but Tempered and [Ensemble].
 	Method Method
 	// Rungs is the number of temperatures, up to [MaxRungs]; 0 tunes it.
 	Rungs int
@@ -107,21 +102,4 @@ func priorOf(m *model) (*model, string) {
 		return nil, "the Target declares no proper prior; build it with Posterior, or set Info.Prior"
 	}
 	return priorModel(prior, m), ""
-}
-
-// wholeTarget returns the evaluator of a chain that samples the Target itself,
-// and aborts for a walker that another method has made.
-func wholeTarget(w *walker, method string) *evaluator {
-	e, ok := w.density.(*evaluator)
-	if !ok || w.space != e.model.space {
-		abort(errorf(ErrConfig, "%s cannot be nested in another method; put it outermost", method))
-	}
-	return e
-}
-
-// smooth tells whether the free coordinates of m map one to one to its parameters.
-func smooth(m *space.Map) bool {
-	return !slices.ContainsFunc(m.Rules(), func(c space.Constraint) bool {
-		return c.Kind != space.Bounded && c.Kind != space.Ordered && c.Kind != space.Simplex
-	})
 }

@@ -48,7 +48,7 @@ type temperedLessons struct {
 
 func (m Tempered) newAdapter(s setup) adapter {
 	chains := len(s.walkers)
-	a := &temperedAdapter{method: m, setup: s, model: wholeTarget(s.walkers[0], "Tempered").model}
+	a := &temperedAdapter{method: m, setup: s, model: s.walkers[0].density.(*evaluator).model}
 	a.prior, a.noPrior = priorOf(a.model)
 	a.Steps, a.Length = make([]int, chains), max(50, 200/chains)
 	a.workers = cmp.Or(s.workers, runtime.GOMAXPROCS(0))
@@ -56,7 +56,7 @@ func (m Tempered) newAdapter(s setup) adapter {
 	if s.workers == 0 {
 		each = (a.workers + chains - 1) / chains
 	}
-	if smooth(a.model.space) {
+	if len(a.model.space.Special()) == 0 {
 		a.Modes = s.modes
 	}
 	for k, w := range s.walkers {

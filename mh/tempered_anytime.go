@@ -64,7 +64,7 @@ func (a *anytime) row(i int) (x []float64, logp *float64, stats []float64) {
 }
 
 // step shows the next draw on the cold walker. The last of a spell is where that
-// walker really stands, so its density need not be told.
+// walker really stands.
 func (a *anytime) step() {
 	if a.Handed == a.Made {
 		a.runSpell()
@@ -72,10 +72,9 @@ func (a *anytime) step() {
 	cold := a.ladder.replicas[0]
 	x, logp, stats := a.row(a.Handed)
 	if a.Handed++; !slices.Equal(cold.x, x) {
-		copy(cold.x, x)
-		cold.version++
+		cold.moveTo(x, *logp)
 	}
-	cold.logp, cold.Version = *logp, cold.version
+	cold.Version = cold.version
 	copy(a.stats, stats)
 }
 

@@ -56,7 +56,7 @@ type swapCount struct {
 func (t *traffic) reset(rungs int) { t.Trips, t.Swaps = 0, make([]swapCount, rungs-1) }
 
 func newLadder(cold *walker, workers int, anytime bool) *ladder {
-	l := &ladder{eval: wholeTarget(cold, "Tempered"), workers: workers, timing: anytime || workers > 1}
+	l := &ladder{eval: cold.density.(*evaluator), workers: workers, timing: anytime || workers > 1}
 	l.x, l.u, l.buffer = cacheline.Floats(len(cold.x)), cacheline.Floats(cold.space.Free()), cacheline.Floats(cold.space.Free())
 	l.move = l.moveReplica
 	l.timed = func(i int) {

@@ -120,6 +120,44 @@ func TestTemperedKeepsToALattice(t *testing.T) {
 	}
 }
 
+func TestTemperedWrapsOtherMethods(t *testing.T) {
+	law := zoo.Mix([]float64{0.25, 0.75}, zoo.Blob(2, -6, 1), zoo.Blob(2, 6, 1))
+	refs := law.Reference(200_000, rand.New(rand.NewPCG(1, 2)))
+	gibbs := mh.Gibbs{Draw: func(dst, _ []float64, rng *rand.Rand) { dst[0] = rng.NormFloat64() }}
+	var scores zoo.Scores
+	for seed, inner := range []mh.Method{
+		mh.Metropolis{}, mh.NUTS{}, mh.Slice{},
+		mh.Blocks{{Params: []int{0}, Method: mh.NUTS{}}, {Params: []int{1}, Method: gibbs}},
+		mh.RandomBlocks{{Params: []int{0}, Method: mh.Metropolis{Proposal: mh.Box(2)}}, {Params: []int{1}}},
+	} {
+		for _, target := range []mh.Target{law.Target(true), mh.Posterior(flatCube(2, 20), law.Target(true))} {
+			res := mustSample(t, target, mh.Config{Method: mh.Tempered{Method: inner}, Init: [][]float64{{-6, 0}}, MinESS: 400, Seed: uint64(seed)})
+			scores.AddAll(res.Draws, refs)
+			if z, err := res.Evidence(); err == nil && math.Abs(z.Log+2*math.Log(40)) > zoo.MaxZ*z.Error {
+				t.Errorf("%T: the log evidence is %v", inner, z)
+			}
+		}
+	}
+	if err := scores.Err(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTemperedDiscreteAndPeriodicParameters(t *testing.T) {
+	// A count is 0 or 9, at odds of 1 to 3, and an angle has equal peaks at 1 and 1 + pi.
+	target := mh.With(mh.Func(2, func(x []float64) float64 {
+		return max(-20*x[0], math.Log(3)-20*(9-x[0])) + 30*math.Cos(2*(x[1]-1))
+	}), mh.Info{Constraints: []mh.Constraint{mh.Discrete(0, 0, 9), mh.Periodic(1, 0, 2*math.Pi)}})
+	method := mh.Tempered{Method: mh.Slice{}}
+	d, _ := mustSample(t, target, mh.Config{Method: method, Init: [][]float64{{0, 1}}, MinESS: 400, Judge: []string{"x[1]"}}).
+		Draws.Map(diag.Named("count", "side"), func(dst, x []float64) { dst[0], dst[1] = x[0], math.Cos(x[1]-1) })
+	for i, want := range []float64{6.75, 0} {
+		if math.Abs(d.Mean(i)-want) > zoo.MaxZ*d.MCSE(i) || d.BulkESS(i) < 100 {
+			t.Errorf("want a mean %s of %v:\n%v", d.Names()[i], want, d.Summary())
+		}
+	}
+}
+
 func TestTemperedHeavyTailsNeedNoPrior(t *testing.T) {
 	law := zoo.Product(zoo.StudentT(1))
 	var scores zoo.Scores
@@ -240,6 +278,9 @@ func TestTemperedRefusals(t *testing.T) {
 		{bare, mh.Tempered{EvidenceError: 0.1}, mh.ErrNoEvidence, "no proper prior"},
 		{bare, mh.Tempered{Method: &mh.Tempered{}}, mh.ErrConfig, "cannot be nested"},
 		{bare, mh.Tempered{Method: mh.Ensemble{}}, mh.ErrConfig, "cannot wrap Ensemble"},
+		{bare, mh.Blocks{{Params: []int{0, 1}, Method: mh.Tempered{}}}, mh.ErrConfig, "cannot be the Method of a block"},
+		{bare, mh.Blocks{{Params: []int{0, 1}, Method: mh.Ensemble{}}}, mh.ErrConfig, "cannot be the Method of a block"},
+		{mh.With(bare, mh.Info{Constraints: []mh.Constraint{mh.Periodic(0, -9, 9)}}), mh.Ensemble{}, mh.ErrConfig, "periodic"},
 		{noGradient, mh.Tempered{Method: mh.NUTS{}}, mh.ErrConfig, "prior has no gradient"},
 		{forgetful, mh.Tempered{}, mh.ErrConfig, "prior is zero where the Target is not"},
 		{mh.With(bare, mh.Info{Prior: flatCube(3, 9)}), mh.Tempered{}, mh.ErrConfig, "prior has 3 parameters"},
