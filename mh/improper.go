@@ -27,6 +27,9 @@ func escapeError(free *freeView, u []float64, height float64, dir, widths []floa
 // endless returns the error for a direction without end, in which each free
 // coordinate has the given part.
 func endless(w *walker, part func(i int) float64) error {
+	if is[*temperedDensity](w.root().density) {
+		return nil // it is proper if the cold rung is, however far a vague prior reaches
+	}
 	largest := 0.0
 	for i := range w.space.Free() {
 		largest = max(largest, part(i))

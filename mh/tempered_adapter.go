@@ -156,12 +156,19 @@ func (a *temperedAdapter) pool() tuning {
 	a.Calls = (a.ladders[0].eval.calls - a.CallsBefore) / steps
 	new(crew).run(a.workers, len(a.rungs), a.poolRung)
 	trips := a.traffic().Trips
-	tuned := !slices.ContainsFunc(a.rungs, func(r *rung) bool { return !r.Ready })
+	// The more the rungs' adapters have still to learn, the more round trips must
+	// show that the ladder works all the same.
+	tripsNeeded := 1
+	if !a.rungs[0].Ready {
+		tripsNeeded = 40
+	} else if slices.ContainsFunc(a.rungs, func(r *rung) bool { return !r.Ready }) {
+		tripsNeeded = 6
+	}
 	switch {
 	case a.revise():
 		a.Revisions++
 		a.Length += a.Length / 4
-	case a.rungs[0].Ready && a.hunted() && (tuned && trips >= chains || trips >= 6*chains):
+	case a.hunted() && trips >= tripsNeeded*chains:
 		// Steps that tune do not keep the densities exactly, so a last window
 		// with frozen kernels lets the whole ladder settle.
 		a.freeze()

@@ -2,6 +2,7 @@ package mh
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -230,12 +231,7 @@ func (l *ladder) observeMode() {
 	cold := l.replicas[0]
 	cold.space.ToFree(l.u, cold.x)
 	l.modes.Locate(&l.place, l.u, l.buffer)
-	nearest := 0
-	for m, part := range l.place.LogPart {
-		if part > l.place.LogPart[nearest] {
-			nearest = m
-		}
-	}
+	nearest := slices.Index(l.place.LogPart, slices.Max(l.place.LogPart))
 	for m := range l.modes {
 		logShare := math.Inf(-1)
 		if m == nearest {

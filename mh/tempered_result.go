@@ -19,6 +19,7 @@ type Tempering struct {
 	// ladder from the reference to the draws.
 	RoundTrips int
 	// Modes lists the separate maxima that warm-up found, if there are several.
+	// A long curved ridge may count as more than one.
 	Modes []Mode
 	// Evidence is set unless NoEvidence says why not; see [Result.Evidence].
 	Evidence   Evidence

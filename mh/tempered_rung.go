@@ -59,6 +59,10 @@ func (r *rung) renew() {
 	}
 }
 
+// maxRungModes is the most modes of which a rung's own method is told. More would
+// slow each of its steps, so they are left to the swaps and the cold rung's leaps.
+const maxRungModes = 8
+
 // startAdapter gives a rung a new adapter, unless it draws from the prior.
 func (a *temperedAdapter) startAdapter(r *rung) {
 	s := a.setup
@@ -66,11 +70,14 @@ func (a *temperedAdapter) startAdapter(r *rung) {
 	for _, p := range r.replicas {
 		s.walkers = append(s.walkers, p.walker)
 	}
-	if r.replicas[0].prior == nil {
-		r.adapter = a.method.inner().newAdapter(s)
-	}
 	if r.replicas[0].cold() && len(a.Modes) > 0 {
 		a.leaper = newJumpAdapter(s)
+	}
+	if len(s.modes) > maxRungModes {
+		s.modes = s.modes[:1]
+	}
+	if r.replicas[0].prior == nil {
+		r.adapter = a.method.inner().newAdapter(s)
 	}
 }
 

@@ -148,7 +148,7 @@ func (r *run) judge(names []string) {
 		}
 	}
 	j.objections = slices.Concat(j.objections, r.adapter.review(res, r.MinESS), r.survey.review(res))
-	if j.passed() && r.Judge == nil {
+	if j.passed() && r.Judge == nil && (res.Tempering == nil || res.Tempering.Modes == nil) { // or it has weighed them
 		j.objections = r.survey.unvisited(res.Draws)
 	}
 	if j.passed() && r.Draws == 0 && r.TailChecks < maxTailChecks {
