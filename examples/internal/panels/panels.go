@@ -57,7 +57,7 @@ func newPlot() *plot.Plot {
 	p := plot.New()
 	p.Title.Padding = 4
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Padding, axis.Width, axis.Tick.Length, axis.Tick.Color = 0, 0, 3, color.Transparent
+		axis.Padding, axis.Tick.Length = 2, 0
 	}
 	return p
 }
