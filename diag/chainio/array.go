@@ -86,25 +86,34 @@ func parameterColumns(c diag.Chain) [][]float64 { return c.Values }
 
 // writeArray writes a variable's values, little-endian.
 func writeArray(w *bufio.Writer, d *diag.Draws, columnsOf func(diag.Chain) [][]float64, v variable) {
-	var cells []byte
+	buf, columns := []byte(nil), make([][]float64, len(v.elements))
 	for k := range d.NumChains() {
 		c := d.Chain(k)
-		columns := columnsOf(c)
+		all := columnsOf(c)
+		for j, i := range v.elements {
+			columns[j] = all[i]
+		}
 		for row := range c.Values[0] {
-			cells = cells[:0]
-			for _, i := range v.elements {
-				switch value := columns[i][row]; {
-				case !v.flag:
-					cells = binary.LittleEndian.AppendUint64(cells, math.Float64bits(value))
-				case value > 0:
-					cells = append(cells, 1)
-				default:
-					cells = append(cells, 0)
-				}
-			}
 			for range repeatsAt(c, row) {
-				w.Write(cells)
+				buf = v.appendRow(buf, columns, row)
+				if len(buf) >= bufferSize {
+					w.Write(buf) // a failure is kept for Flush
+					buf = buf[:0]
+				}
 			}
 		}
 	}
+	w.Write(buf)
+}
+
+func (v *variable) appendRow(dst []byte, columns [][]float64, row int) []byte {
+	if v.flag && columns[0][row] > 0 {
+		return append(dst, 1)
+	} else if v.flag {
+		return append(dst, 0)
+	}
+	for _, column := range columns {
+		dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(column[row]))
+	}
+	return dst
 }

@@ -104,14 +104,15 @@ func readNPYHeader(f io.ReaderAt, size int64) (header npy.Header, offset int64, 
 // An npyElement is a type of number.
 type npyElement struct {
 	size   int
+	native bool // float64, which is worth a loop without calls
 	decode func(littleEndian []byte) float64
 }
 
 var npyElements = map[string]npyElement{
-	"f8": {8, func(b []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(b)) }},
-	"f4": {4, func(b []byte) float64 { return float64(math.Float32frombits(binary.LittleEndian.Uint32(b))) }},
-	"i8": {8, func(b []byte) float64 { return float64(int64(binary.LittleEndian.Uint64(b))) }},
-	"i4": {4, func(b []byte) float64 { return float64(int32(binary.LittleEndian.Uint32(b))) }},
+	"f8": {8, true, func(b []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(b)) }},
+	"f4": {4, false, func(b []byte) float64 { return float64(math.Float32frombits(binary.LittleEndian.Uint32(b))) }},
+	"i8": {8, false, func(b []byte) float64 { return float64(int64(binary.LittleEndian.Uint64(b))) }},
+	"i4": {4, false, func(b []byte) float64 { return float64(int32(binary.LittleEndian.Uint32(b))) }},
 }
 
 // scatter reads the elements numbered from start up to end into their columns.
@@ -136,11 +137,17 @@ func (e npyElement) scatter(chains []diag.Chain, data io.ReaderAt, header npy.He
 		}
 		for b := buf; len(b) > 0; {
 			run := min(shape[fast]-at[fast], len(b)/e.size)
-			if fast == 2 {
+			switch {
+			case fast == 2 && e.native:
+				row := at[1]
+				for i, column := range chains[at[0]].Values[at[2]:][:run] {
+					column[row] = math.Float64frombits(binary.LittleEndian.Uint64(b[8*i:]))
+				}
+			case fast == 2:
 				for i, column := range chains[at[0]].Values[at[2]:][:run] {
 					column[at[1]] = e.decode(b[i*e.size:])
 				}
-			} else {
+			default:
 				for k := range run {
 					chains[at[0]+k].Values[at[2]][at[1]] = e.decode(b[k*e.size:])
 				}

@@ -20,7 +20,7 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+type Array = NDArray[np.float64]
 REPOSITORY = Path(__file__).resolve().parents[4]
 NAMES = ["mu", "m[1,1]", "m[2,1]", "m[1,2]", "m[2,2]", 'a "b", c', "=1+1", "θ[2]"]
 R_CHECK = """
