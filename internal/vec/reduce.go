@@ -52,6 +52,14 @@ func MatVec(dst, a, x []float64) {
 		matVecAVX2(first(dst, rows), first(a, rows*cols), first(x, cols), rows, cols)
 		return
 	}
+	for n := len(x); len(dst) >= 4; dst, a = dst[4:], a[4*n:] {
+		a0, a1, a2, a3 := a[:n], a[n:][:n], a[2*n:][:n], a[3*n:][:n]
+		var s0, s1, s2, s3 float64
+		for j, v := range x {
+			s0, s1, s2, s3 = s0+a0[j]*v, s1+a1[j]*v, s2+a2[j]*v, s3+a3[j]*v
+		}
+		dst[0], dst[1], dst[2], dst[3] = s0, s1, s2, s3
+	}
 	for i := range dst {
 		dst[i] = Dot(x, a[i*len(x):])
 	}
@@ -64,10 +72,15 @@ func MatTVec(dst, a, x []float64) {
 		return
 	}
 	clear(dst)
-	for n := len(dst); len(x) >= 2; x, a = x[2:], a[2*n:] {
-		Affine3(dst, 0, 1, x[0], x[1], dst, a, a[n:])
+	n := len(dst)
+	for ; len(x) >= 4; x, a = x[4:], a[4*n:] {
+		a0, a1, a2, a3 := a[:n], a[n:][:n], a[2*n:][:n], a[3*n:][:n]
+		x0, x1, x2, x3 := x[0], x[1], x[2], x[3]
+		for j := range dst {
+			dst[j] += (x0*a0[j] + x1*a1[j]) + (x2*a2[j] + x3*a3[j])
+		}
 	}
-	if len(x) == 1 {
-		Axpy(dst, x[0], a)
+	for i, v := range x {
+		Axpy(dst, v, a[i*n:])
 	}
 }

@@ -12,7 +12,7 @@ func ExpScaled(dst []float64, a float64, x []float64) {
 		return
 	}
 	for i, v := range x[:len(dst)] {
-		dst[i] = math.Exp(a * v)
+		dst[i] = ExpOf(a * v)
 	}
 }
 
@@ -23,14 +23,6 @@ func Log(dst, x []float64) {
 		return
 	}
 	Apply(dst, x, LogOf)
-}
-
-// LogOf returns log(x). On amd64, math.Log returns about -709 for every subnormal.
-func LogOf(x float64) float64 {
-	if x < 0x1p-1022 {
-		return math.Log(x*0x1p54) - 54*math.Ln2
-	}
-	return math.Log(x)
 }
 
 // Log1p sets dst = log(1+x), accurately also for small x.
@@ -94,7 +86,7 @@ func DigammaOf(x float64) float64 {
 	t := 1 / x
 	z := t * t
 	series := 1./12 - z*(1./120-z*(1./252-z*(1./240-z*(1./132-z*(691./32760-z/12)))))
-	return math.Log(x) - t/2 - z*series - shift
+	return LogOf(x) - t/2 - z*series - shift
 }
 
 // moderate reports whether x(x+1)...(x+9) is a positive normal number throughout x.
@@ -142,7 +134,7 @@ func sumLog(c float64, x []float64) (sum float64) {
 		} else {
 			carry := math.Float64bits(mantissa)>>52 - 1023
 			mantissa = math.Float64frombits(math.Float64bits(mantissa) - carry<<52)
-			sum += math.Log(mantissa) + math.Ln2*float64(exponent+int64(carry)-1023*int64(n))
+			sum += LogOf(mantissa) + math.Ln2*float64(exponent+int64(carry)-1023*int64(n))
 		}
 		x = x[n:]
 	}

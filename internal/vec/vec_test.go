@@ -126,6 +126,8 @@ func TestWithinTwoUlp(t *testing.T) {
 		{"Log", Log, exactLog, func() float64 { return 3 * rng.Float64() }},
 		{"Log", Log, exactLog, func() float64 { return 1 + 1e-6*rng.NormFloat64() }},
 		{"Log", Log, exactLog, func() float64 { return math.Abs(anyBits()) }},
+		{"ExpOf", func(dst, x []float64) { Apply(dst, x, ExpOf) }, math.Exp, func() float64 { return 709 - 1460*rng.Float64() }},
+		{"LogOf", func(dst, x []float64) { Apply(dst, x, LogOf) }, exactLog, func() float64 { return math.Exp(rng.NormFloat64()) }},
 		{"Log1p", Log1p, math.Log1p, func() float64 { return rng.NormFloat64() * math.Exp(-40*rng.Float64()) }},
 	} {
 		x := slices.Clone(unusual)
@@ -139,6 +141,14 @@ func TestWithinTwoUlp(t *testing.T) {
 				t.Fatalf("%s(%v) = %v, want %v", c.name, v, got[i], want)
 			}
 		}
+	}
+}
+
+func TestExpNearOverflow(t *testing.T) {
+	got := []float64{709.7}
+	Exp(got, got)
+	if want := math.Exp(354.85) * math.Exp(354.85); !near(got[0], want, 1e-14) || !near(ExpOf(709.7), want, 1e-14) {
+		t.Errorf("exp(709.7) = %v and %v, want %v", got[0], ExpOf(709.7), want)
 	}
 }
 

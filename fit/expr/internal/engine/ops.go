@@ -109,7 +109,7 @@ var ops = [numOps]operation{
 	LogAddExp: {name: "LogAddExp", composite: true},
 	Logistic:  {name: "Logistic", composite: true},
 	Defined:   {name: "Defined", composite: true},
-	Exp:       {name: "Exp", scalar: math.Exp, unary: vec.Exp},
+	Exp:       {name: "Exp", scalar: vec.ExpOf, unary: vec.Exp},
 	Expm1:     {name: "Expm1", scalar: math.Expm1},
 	Log:       {name: "Log", scalar: vec.LogOf, unary: vec.Log},
 	Log1p:     {name: "Log1p", scalar: math.Log1p, unary: vec.Log1p},
