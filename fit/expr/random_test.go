@@ -157,7 +157,11 @@ func (g *generator) next() twin {
 	case 6:
 		return g.index(v, g.n)
 	case 7:
-		return concatenate(g.like(v), v, g.scalar())
+		parts := []twin{g.like(v), v, g.scalar()}
+		for v.Len() < 10 && g.IntN(10) > 0 {
+			parts = append(parts, g.like(v))
+		}
+		return concatenate(parts...)
 	case 8:
 		rows := min(g.n, 1+20000/v.Len())
 		a := mat.NewDense(rows, v.Len(), normals(rows*v.Len(), g.Uint64()))

@@ -23,7 +23,7 @@ type vectoriser struct {
 // been lowered.
 func (v *vectoriser) replace(n *Node, done func(*Node) bool) *Node {
 	switch {
-	case n.Op == Assemble && len(n.Args) >= minLanes && len(n.Args) == n.Len && !v.settled[n]:
+	case n.Op == Assemble && len(n.Args) >= minLanes && !v.settled[n] && length(n.Args...) == 0:
 		return v.packer().vector(n.Args)
 	case n.terms >= minLanes && !v.settled[n]:
 		return v.sum(n, done)

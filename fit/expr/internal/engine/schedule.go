@@ -9,7 +9,7 @@ import (
 const (
 	longVector  = 1024 // longer ones are worked on in blocks
 	blockLen    = 512  // a few blocks fit in the first-level cache
-	matrixBlock = 2048 // elements of a matrix that stay there between two products
+	matrixBlock = 3072 // elements of a matrix that stay there between two products
 )
 
 // A plan says when and where a node is computed.
