@@ -12,12 +12,13 @@ import (
 const formulaBlock = 128
 
 // Curve is what a model expects as a function of one or more predictors. It is
-// made by [Model.Curve], [Model.Surface] or [Model.Formula], and can serve any
-// number of that Model's data sets.
+// made by [Model.Curve], [Model.Batch], [Model.Surface] or [Model.Formula], and
+// can serve any number of that Model's data sets.
 type Curve struct {
 	model   *Model
 	slots   []int // of the state that it reads
 	line    func(x float64, p []float64) float64
+	batch   func(dst, x, p []float64)
 	surface func(x, p []float64) float64
 
 	formula func(x expr.Expr) expr.Expr
@@ -35,6 +36,14 @@ type Curve struct {
 // variables.
 func (m *Model) Curve(f func(x float64, p []float64) float64, params ...*Param) *Curve {
 	return m.curve(&Curve{line: f, slots: m.slotsOf(params)})
+}
+
+// Batch is like [Model.Curve] for a func that takes many points at once, in
+// batches of any length, and writes the value at x[i] to dst[i]. What depends
+// on the parameters alone, such as a normalisation, is then computed once per
+// batch and not once per point.
+func (m *Model) Batch(f func(dst, x, p []float64), params ...*Param) *Curve {
+	return m.curve(&Curve{batch: f, slots: m.slotsOf(params)})
 }
 
 // Surface is like [Model.Curve] for several predictors: x holds one value from
@@ -80,7 +89,7 @@ func (c *Curve) mixesPoints() bool {
 
 func (m *Model) curve(c *Curve) *Curve {
 	c.model = m
-	if c.line == nil && c.surface == nil && c.formula == nil {
+	if c.line == nil && c.batch == nil && c.surface == nil && c.formula == nil {
 		m.changed(errorf(ErrModel, "a curve has a nil func"))
 	}
 	return c
@@ -147,6 +156,10 @@ func (c *Curve) eval(dst, x, state []float64, s *scratch) {
 		c.evalFormula(dst, x, state, s)
 		return
 	}
+	if c.batch != nil {
+		c.evalBatch(dst, x, state, s)
+		return
+	}
 	if c.line != nil && len(dst) > 0 && c.evalLine(dst, x, state, s) {
 		return
 	}
@@ -185,6 +198,18 @@ func (c *Curve) holds(p, state []float64) bool {
 		}
 	}
 	return true
+}
+
+// evalBatch hands the func copies, since it may write to them, and a cleared
+// dst, since it may add to it.
+func (c *Curve) evalBatch(dst, x, state []float64, s *scratch) {
+	clear(dst)
+	for first := 0; first < len(dst); first += blockSize {
+		end := min(first+blockSize, len(dst))
+		points := sized(&s.point, end-first)
+		copy(points, x[first:])
+		c.batch(dst[first:end:end], points, gather(&s.params, state, c.slots))
+	}
 }
 
 func (c *Curve) evalFormula(dst, x, state []float64, s *scratch) {

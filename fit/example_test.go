@@ -193,6 +193,26 @@ func ExampleModel_Unbinned() {
 	// -2 ln L 4094.71; Hessian errors
 }
 
+func ExampleModel_Batch() {
+	var m fit.Model
+	m.Param("tau").Range(0.1, 20)
+	m.Param("share").Range(0, 1)
+	density := m.Batch(func(dst, times, p []float64) {
+		rate, share := 1/p[0], p[1]
+		peak, floor := share*rate/(1-math.Exp(-15*rate)), (1-share)/15
+		for i, t := range times {
+			dst[i] = peak*math.Exp(-rate*t) + floor
+		}
+	})
+	m.Unbinned(fit.Events{X: decayTimes(), Lo: 0, Hi: 15}, density)
+	best, err := m.Fit(context.Background(), fit.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.3f\n", best.Values())
+	// Output: [2.221 0.863]
+}
+
 func ExampleModel_Extended() {
 	times := decayTimes()
 	var m fit.Model

@@ -226,3 +226,19 @@ func TestFillAgreesWithADirectCount(t *testing.T) {
 		near(t, "all values", floats.Sum(h.Counts)+float64(h.Under+h.Over), float64(len(values)), 0)
 	})
 }
+
+func TestBatchEqualsCurveEvenIfItWritesToItsArguments(t *testing.T) {
+	for name, c := range likelihoodCases(1100, 1) {
+		plain, curve := fallingModel(false, false)
+		c.add(plain, curve)
+		batched, _ := fallingModel(false, false)
+		c.add(batched, batched.Batch(func(dst, x, p []float64) {
+			p[1] = -p[1]
+			floats.Scale(p[1], x)
+			floats.AddScaled(dst, p[0], mapped(x, exp))
+		}))
+		for range 2 {
+			near(t, name, batched.LogProb([]float64{0.5, 1.3}), plain.LogProb([]float64{0.5, 1.3}), 1e-9)
+		}
+	}
+}

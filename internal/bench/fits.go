@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"math"
 	"os"
 	"runtime"
@@ -26,7 +27,7 @@ func fits(args []string) error {
 	events := flags.Int("events", 0, "fit so many generated events, unbinned, in place of the 30 bins")
 	repeats := flags.Int("repeats", 3, "the number of fits")
 	workers := flags.Int("workers", 0, "the number of goroutines; 0 for all cores")
-	asExpr := flags.Bool("expr", false, "write the curve as an expression, not as a Go func")
+	form := flags.String("curve", "point", "how the curve is written: point or batch, for Go funcs, or expr")
 	flags.Parse(args)
 	var reference struct{ Counts, Start []float64 }
 	text, err := os.ReadFile(*path)
@@ -49,11 +50,23 @@ func fits(args []string) error {
 		began := time.Now()
 		var m fit.Model
 		tau, nsig, nbg := m.Param("tau").Start(start[0]), m.Param("Nsig").Start(start[1]), m.Param("Nbg").Start(start[2])
-		decay := m.Curve(func(t float64, p []float64) float64 { return perBin * (p[1]/p[0]*math.Exp(-t/p[0]) + p[2]) })
-		if *asExpr {
+		var decay *fit.Curve
+		switch *form {
+		case "point":
+			decay = m.Curve(func(t float64, p []float64) float64 { return perBin * (p[1]/p[0]*math.Exp(-t/p[0]) + p[2]) })
+		case "batch":
+			decay = m.Batch(func(dst, times, p []float64) {
+				peak, flat, rate := perBin*p[1]/p[0], perBin*p[2], 1/p[0]
+				for i, t := range times {
+					dst[i] = peak*math.Exp(-t*rate) + flat
+				}
+			})
+		case "expr":
 			decay = m.Formula(func(t expr.Expr) expr.Expr {
 				return nsig.Div(tau).Mul(expr.Exp(t.Div(tau).Neg())).Add(nbg).Mul(perBin)
 			})
+		default:
+			return fmt.Errorf("-curve %s is none of point, batch and expr", *form)
 		}
 		if *events > 0 {
 			m.Extended(fit.Events{X: times, Lo: 0, Hi: 15}, decay)

@@ -23,11 +23,15 @@ func sample(args []string) error {
 	seed := flags.Uint64("seed", 1, "the seed of the run")
 	out := flags.String("out", "", "the JSON file to write; without it the run is only summarised")
 	asExpr := flags.Bool("expr", false, "write a muon model as an expression, not as a Go func")
+	perPoint := flags.Bool("perpoint", false, "give muon_unbinned a Go func of one point, not of a batch")
 	flags.Parse(args)
 	if *dir == "" {
 		return errors.New("sample needs -data FOLDER")
 	}
 	posterior, err := posteriors.Load(*dir, *asExpr)
+	if err == nil && *perPoint {
+		err = posterior.PerPoint()
+	}
 	if err != nil {
 		return err
 	}

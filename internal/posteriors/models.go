@@ -22,6 +22,9 @@ var models = map[string]func(*fit.Model, *data){
 	"diamonds":                             diamonds,
 }
 
+// perPoint holds the models whose curves in models take batches of points.
+var perPoint = map[string]func(*fit.Model, *data){"muon_unbinned": muonUnbinnedPerPoint}
+
 // expressions holds the models whose curves in models are Go funcs.
 var expressions = map[string]func(*fit.Model, *data){
 	"muon_binned":   muonBinnedExpr,
@@ -50,6 +53,19 @@ func muonBinnedExpr(m *fit.Model, d *data) {
 }
 
 func muonUnbinned(m *fit.Model, d *data) {
+	m.Param("tau").Range(0.1, 20)
+	m.Param("f").Range(0, 1)
+	decay := m.Batch(func(dst, times, p []float64) {
+		rate, f := 1/p[0], p[1]
+		peak, floor := f*rate/(1-math.Exp(-d.TMax*rate)), (1-f)/d.TMax
+		for i, t := range times {
+			dst[i] = peak*math.Exp(-rate*t) + floor
+		}
+	})
+	m.Unbinned(fit.Events{X: d.Times, Lo: 0, Hi: d.TMax}, decay)
+}
+
+func muonUnbinnedPerPoint(m *fit.Model, d *data) {
 	m.Param("tau").Range(0.1, 20)
 	m.Param("f").Range(0, 1)
 	decay := m.Curve(func(t float64, p []float64) float64 {

@@ -17,6 +17,7 @@ import (
 type Posterior struct {
 	// Reference holds the known moments of each reported parameter.
 	Reference map[string]Moments
+	name      string
 	data      data
 	declare   func(m *fit.Model, d *data)
 }
@@ -34,7 +35,7 @@ func Names() []string { return slices.Sorted(maps.Keys(models)) }
 // unless asExpr is set; all the other models are expressions either way.
 func Load(dir string, asExpr bool) (*Posterior, error) {
 	name := filepath.Base(dir)
-	p := &Posterior{declare: models[name]}
+	p := &Posterior{name: name, declare: models[name]}
 	if p.declare == nil {
 		return nil, fmt.Errorf("posteriors: no model is named %q; there are %v", name, Names())
 	}
@@ -52,6 +53,17 @@ func Load(dir string, asExpr bool) (*Posterior, error) {
 		}
 	}
 	return p, nil
+}
+
+// PerPoint switches to a Go func that takes one point at a time, or returns an
+// error if the model has no such second form.
+func (p *Posterior) PerPoint() error {
+	declare := perPoint[p.name]
+	if declare == nil {
+		return fmt.Errorf("posteriors: %s has no curve that takes batches of points", p.name)
+	}
+	p.declare = declare
+	return nil
 }
 
 // Model builds the model afresh. A benchmark counts the time that this takes.
