@@ -65,6 +65,7 @@ func newBlocksAdapter(method Blocks, s setup, random bool) *blocksAdapter {
 	for n, b := range a.blocks {
 		part := s
 		part.walkers, part.modes = nil, marginalModes(s.modes, whole.space.FreeOf(b.params))
+		part.conditional = true
 		for _, sw := range a.sweeps {
 			part.walkers = append(part.walkers, sw.views[n].part)
 		}

@@ -130,6 +130,7 @@ func TestBadBlocksAreNamed(t *testing.T) {
 		`"kay" names no parameter`:         mh.Blocks{others, {Names: []string{"kay"}}},
 		"its Repeat is -1":                 mh.Blocks{others, {Params: []int{1}, Repeat: -1}},
 		"from l to b together":             mh.Blocks{others, {Params: []int{1, 3, 2}}},
+		"put the Blocks inside it":         mh.Blocks{others, {Params: []int{1}, Method: mh.Tempered{}}},
 		"Gibbs.Draw is nil (in block 1)":   mh.Blocks{others, {Params: []int{1}, Method: mh.Gibbs{}}},
 		"k is 7, but must be a whole":      mh.Blocks{others, {Params: []int{1}, Method: draw(7)}},
 		"for k, which is discrete":         mh.Blocks{others, {Params: []int{1}, Method: mh.Metropolis{Proposal: half}}},
@@ -216,4 +217,18 @@ func ExampleGuided() {
 	}
 	fmt.Printf("the median is %.1f\n", res.Draws.Quantile(0, 0.5))
 	// Output: the median is 656.3
+}
+
+func TestBlocksWithinTempered(t *testing.T) {
+	var s zoo.Scores
+	twoModes := zoo.Mix([]float64{0.25, 0.75}, zoo.Blob(2, -6, 0.3), zoo.Blob(2, 6, 0.5))
+	cfg := func(m mh.Method, start ...float64) mh.Config {
+		return mh.Config{Method: mh.Tempered{Method: m}, Init: [][]float64{start}, MinESS: 400}
+	}
+	scoreRuns(t, &s, twoModes, twoModes.Target(false), cfg(mh.Blocks{{Params: []int{0}, Method: mh.Metropolis{}}, {Params: []int{1}}}, -6, 0), 3)
+	scoreRuns(t, &s, pair, pair.Target(false), cfg(gibbsOfPair(0.8), 0, 0), 4)
+	scoreRuns(t, &s, tiedLaw(4), &tied{n: 4}, cfg(incrementalMethods()["nested"], 0, 0, 0, 0), 3)
+	if err := s.Err(); err != nil {
+		t.Error(err)
+	}
 }
