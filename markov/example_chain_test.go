@@ -54,5 +54,5 @@ func ExamplePaths() {
 	fmt.Println("first stays on:", markov.DwellTimes(paths...)[1][:5])
 	// Output:
 	// on 0.20 of the time
-	// first stays on: [1 3 1 1 1]
+	// first stays on: [3 1 2 1 1]
 }

@@ -3,11 +3,12 @@ package markov
 import "math/rand/v2"
 
 // Walk is a finite chain in motion, a [Chain] of state numbers. Each step takes
-// one random number and constant time. A Walk is not safe for concurrent use.
+// constant time. A Walk is not safe for concurrent use.
 type Walk struct {
 	moves *moves
 	state int
 	src   rand.Source
+	spare uint64             // unused random bits, from the top down, followed by a 1
 	draws *[raceSteps]uint64 // scratch for race
 	solo  int                // blocks to take without a race, as the last one failed
 }
@@ -28,7 +29,12 @@ func (w *Walk) State() int { return w.state }
 
 // Step takes one step. It never fails.
 func (w *Walk) Step() error {
-	w.state = w.moves.next(w.state, w.src.Uint64())
+	if w.moves.shortcut != nil {
+		var one [1]int
+		w.lookUp(one[:])
+	} else {
+		w.state = w.moves.next(w.state, w.src.Uint64())
+	}
 	return nil
 }
 
@@ -65,19 +71,28 @@ func (w *Walk) follow(path []int) {
 	w.state = state
 }
 
-// lookUp is follow for a small chain.
+// lookUp is follow for a small chain. Most steps need only a few random bits,
+// so one number serves for several.
 func (w *Walk) lookUp(path []int) {
-	state, table := w.state, w.moves.shortcut
+	const (
+		rest     = 64 - shortcutBits
+		leftOver = 64 % shortcutBits
+	)
+	state, spare, table := w.state, w.spare, w.moves.shortcut
 	for t := range path {
-		draw := w.src.Uint64()
-		if next := table[state][draw>>(64-shortcutBits)]; next != undecided {
+		if spare<<1 == 0 {
+			spare = w.src.Uint64()>>leftOver<<leftOver | 1<<(leftOver-1)
+		}
+		lead := spare >> rest
+		spare <<= shortcutBits
+		if next := table[state][lead]; next != undecided {
 			state = int(next)
 		} else {
-			state = w.moves.next(state, draw)
+			state = w.moves.next(state, lead<<rest|w.src.Uint64()>>shortcutBits)
 		}
 		path[t] = state
 	}
-	w.state = state
+	w.state, w.spare = state, spare
 }
 
 // race is follow without the wait for each step's memory access. It runs the

@@ -110,7 +110,9 @@ func PushPairs(x, sent [][2]float64, scale []float64, start, col []int32, val []
 	if useAVX2 && len(col) > 0 {
 		const rows = 4096 // assembly cannot be preempted
 		for i := 0; i < n; i += rows {
-			pushPairsAVX2(&x[0], &x[i], &sent[i], &scale[i], &start[i], &col[0], &val[0], hold, min(rows, n-i), len(col))
+			end := min(i+rows, n)
+			ahead := min(48, len(col)-max(1, int(start[end])))
+			pushPairsAVX2(&x[0], &x[i], &sent[i], &scale[i], &start[i], &col[0], &col[ahead], &val[0], hold, end-i)
 		}
 		return
 	}

@@ -17,4 +17,4 @@ func mulAdd2AVX2(c, a, b *float64, ldc, lda, ldb, tileStep, n, k int)
 func mulAdd1AVX2(c, a, b *float64, ldc, lda, ldb, tileStep, n, k int)
 
 //go:noescape
-func pushPairsAVX2(all, own, sent *[2]float64, scale *float64, start, col *int32, val *float64, hold float64, rows, entries int)
+func pushPairsAVX2(all, own, sent *[2]float64, scale *float64, start, col, later *int32, val *float64, hold float64, rows int)

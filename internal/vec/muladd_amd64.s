@@ -624,8 +624,8 @@ done:
 	VZEROUPPER
 	RET
 
-// func pushPairsAVX2(all *[2]float64, own *[2]float64, sent *[2]float64, scale *float64, start *int32, col *int32, val *float64, hold float64, rows int, entries int)
-// Requires: AVX, CMOV, FMA3, MMX+
+// func pushPairsAVX2(all *[2]float64, own *[2]float64, sent *[2]float64, scale *float64, start *int32, col *int32, later *int32, val *float64, hold float64, rows int)
+// Requires: AVX, FMA3, MMX+
 TEXT ·pushPairsAVX2(SB), NOSPLIT, $0-80
 	MOVQ     all+0(FP), AX
 	MOVQ     own+8(FP), CX
@@ -633,10 +633,10 @@ TEXT ·pushPairsAVX2(SB), NOSPLIT, $0-80
 	MOVQ     scale+24(FP), BX
 	MOVQ     start+32(FP), SI
 	MOVQ     col+40(FP), DI
-	MOVQ     val+48(FP), R8
-	MOVQ     rows+64(FP), R9
-	MOVQ     entries+72(FP), R10
-	VMOVDDUP hold+56(FP), X0
+	MOVQ     later+48(FP), R8
+	MOVQ     val+56(FP), R9
+	MOVQ     rows+72(FP), R10
+	VMOVDDUP hold+64(FP), X0
 	MOVLQSX  (SI), R11
 
 row:
@@ -649,15 +649,12 @@ row:
 	JGE      pushed
 
 entry:
-	LEAQ        48(R11), R13
-	CMPQ        R13, R10
-	CMOVQGE     R11, R13
-	MOVLQSX     (DI)(R13*4), R13
+	MOVLQSX     (R8)(R11*4), R13
 	ADDQ        R13, R13
 	PREFETCHT0  (AX)(R13*8)
 	MOVLQSX     (DI)(R11*4), R13
 	ADDQ        R13, R13
-	VMOVDDUP    (R8)(R11*8), X3
+	VMOVDDUP    (R9)(R11*8), X3
 	VFMADD213PD (AX)(R13*8), X2, X3
 	VMOVUPD     X3, (AX)(R13*8)
 	INCQ        R11
@@ -670,6 +667,6 @@ pushed:
 	ADDQ    $0x10, DX
 	ADDQ    $0x08, BX
 	ADDQ    $0x04, SI
-	DECQ    R9
+	DECQ    R10
 	JNE     row
 	RET

@@ -28,6 +28,8 @@ func (b block[T]) row(i, lo, hi int) []T { return b.data[i*b.stride+lo : i*b.str
 type arithmetic[T any] interface {
 	from(x float64) T
 	div(x, y T) T
+	// load sets dst[place[j]-1] to the value of each column j with a positive place.
+	load(dst []T, place, cols []int32, vals []float64)
 	// scatter adds src[k] to dst[at[k]].
 	scatter(dst []T, at []int32, src []T)
 	// normalise divides row by the sum of its first n entries and returns that sum.
@@ -43,6 +45,14 @@ type plain struct{}
 
 func (plain) from(x float64) float64   { return x }
 func (plain) div(x, y float64) float64 { return x / y }
+
+func (plain) load(dst []float64, place, cols []int32, vals []float64) {
+	for k, v := range vals[:len(cols)] {
+		if at := place[cols[k]]; at > 0 {
+			dst[at-1] = v
+		}
+	}
+}
 
 func (plain) scatter(dst []float64, at []int32, src []float64) {
 	for k, v := range src[:len(at)] {
@@ -94,6 +104,14 @@ type extended struct{}
 
 func (extended) from(x float64) wide.Float      { return wide.From(x) }
 func (extended) div(x, y wide.Float) wide.Float { return x.Div(y) }
+
+func (extended) load(dst []wide.Float, place, cols []int32, vals []float64) {
+	for k, j := range cols {
+		if at := place[j]; at > 0 {
+			dst[at-1] = wide.From(vals[k])
+		}
+	}
+}
 
 func (extended) scatter(dst []wide.Float, at []int32, src []wide.Float) {
 	for k, j := range at {

@@ -192,11 +192,7 @@ func (e *elimination[T]) assemble(f *front[T], pivots int) {
 	for k, s := range e.members[:pivots] {
 		row := f.row(k, 0, f.width)
 		cols, vals := e.a.Row(int(s))
-		for l, j := range cols {
-			if at := e.place[j]; at > 0 {
-				row[at-1] = e.ar.from(vals[l])
-			}
-		}
+		e.ar.load(row, e.place, cols, vals)
 		if e.exit != nil {
 			row[f.states] = e.ar.from(e.exit[s])
 			for l, r := range e.rewards[int(s)*(e.extra-2):][:e.extra-2] {

@@ -136,10 +136,11 @@ func (s strip) tile(label string, mask reg.Register) {
 }
 
 // pushPairs needs a positive number of rows, and offsets and columns in range.
+// It prefetches the columns of later, which is col from some entries on.
 func pushPairs() {
-	l.Function("pushPairs", "(all, own, sent *[2]float64, scale *float64, start, col *int32, val *float64, hold float64, rows, entries int)")
+	l.Function("pushPairs", "(all, own, sent *[2]float64, scale *float64, start, col, later *int32, val *float64, hold float64, rows int)")
 	all, own, sent, scale := load("all"), load("own"), load("sent"), load("scale")
-	start, col, val, rows, entries := load("start"), load("col"), load("val"), load("rows"), load("entries")
+	start, col, later, val, rows := load("start"), load("col"), load("later"), load("val"), load("rows")
 	hold, held, flow, term := build.XMM(), build.XMM(), build.XMM(), build.XMM()
 	k, end, j := build.GP64(), build.GP64(), build.GP64()
 	build.VMOVDDUP(l.Address(build.Param("hold")), hold)
@@ -154,10 +155,7 @@ func pushPairs() {
 	build.CMPQ(k, end)
 	build.JGE(operand.LabelRef("pushed"))
 	build.Label("entry")
-	build.LEAQ(operand.Mem{Base: k, Disp: 48}, j) // fetch the target of a later entry
-	build.CMPQ(j, entries)
-	build.CMOVQGE(k, j)
-	build.MOVLQSX(operand.Mem{Base: col, Index: j, Scale: 4}, j)
+	build.MOVLQSX(operand.Mem{Base: later, Index: k, Scale: 4}, j)
 	build.ADDQ(j, j)
 	build.PREFETCHT0(operand.Mem{Base: all, Index: j, Scale: 8})
 	build.MOVLQSX(operand.Mem{Base: col, Index: k, Scale: 4}, j)
