@@ -97,7 +97,7 @@ func (f FastSlow) newAdapter(s setup) adapter {
 	}
 	numSlow, dim := must(f.slowCoordinates(s.walkers[0].space, target)), s.walkers[0].space.Free()
 	fit := firstFit(s)
-	a := &fastSlowAdapter{trace: newTrace(len(s.walkers), dim, 1024), joint: fit[:1], costRatio: f.CostRatio}
+	a := &fastSlowAdapter{trace: newTrace(len(s.walkers), dim, max(64, 4096/len(s.walkers))), joint: fit[:1], costRatio: f.CostRatio}
 	a.setShear(numSlow)
 	slow, fast := setup{conditional: true}, setup{conditional: true}
 	for _, w := range s.walkers {

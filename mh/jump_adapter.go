@@ -47,7 +47,7 @@ type moveScores struct {
 
 func newJumpAdapter(s setup) *jumpAdapter {
 	dim := s.walkers[0].space.Free()
-	a := &jumpAdapter{conditional: s.conditional, trace: newTrace(len(s.walkers), dim, min(max(512, 20*dim), 2000))}
+	a := &jumpAdapter{conditional: s.conditional, trace: newTrace(len(s.walkers), dim, max(64, min(max(4096, 80*dim), 8000)/len(s.walkers)))}
 	a.Scores = make([]moveScores, len(s.walkers))
 	a.Length = max(40, (200+24*dim)/len(s.walkers))
 	for _, w := range s.walkers {
@@ -166,13 +166,19 @@ func (a *jumpAdapter) pool() tuning {
 		a.measureStickiness()
 	}
 	poor := a.JumpRate < 0.45 || a.Stickiness > 4
-	split := a.refit(poor && a.Windows > 1 && (ess > 60 || a.Windows > 3), ess > 150)
+	sticky := a.Stickiness > 7
+	if a.Luring { // which multiplies the share of sticky draws
+		sticky = a.Stickiness > 15
+	}
+	split := a.refit((a.JumpRate < 0.2 || sticky) && a.Windows > 1 && (ess > 60 || a.Windows > 3), ess > 150)
 	a.trace.reset()
 
 	// A good fit needs little proof, and a mixture needs draws for each part.
-	need := 250 * math.Sqrt(float64(len(a.kernels[0].Fit)))
+	need := 200 * math.Cbrt(float64(len(a.kernels[0].Fit)))
 	if a.fitsWell() {
 		need = 50
+	} else if a.Luring {
+		need /= 2
 	}
 	if ess < need {
 		a.Length *= 2
@@ -301,7 +307,7 @@ func (a *jumpAdapter) shares(floor float64) (share [numMoves]float64) {
 	share[jumpMove] = 0
 	vec.Scale(share[:], (1-jumps)/vec.Sum(share[:]), share[:])
 	share[jumpMove] = jumps
-	if a.Lured > 0 { // only a walk follows a ridge beyond the end of the fit
+	if a.Lured > 0 && (a.Stickiness > 15 || len(a.kernels[0].Fit) > 1) { // only a walk follows a ridge beyond the end of the fit
 		share[walkMove] = max(share[walkMove], 0.35)
 	}
 	for move := range share {

@@ -136,3 +136,15 @@ func TestANegligibleModeIsLeftOutAndNoted(t *testing.T) {
 		t.Errorf("no note in\n%v", res)
 	}
 }
+
+// However long a window of warm-up is, only so many of its draws are looked at.
+func TestWarmupEndsForAnyNumberOfChains(t *testing.T) {
+	cube := zoo.Product(zoo.Repeat(zoo.Uniform, 3)...).Target(false)
+	for _, chains := range []int{1, 4, 50} {
+		for seed := range uint64(3) {
+			if res := converged(t, cube, mh.Config{Chains: chains, Draws: 10, SkipVerdict: true, Seed: seed}); res.Evaluations > 300_000 {
+				t.Errorf("%d chains, seed %d: warm-up took %d evaluations", chains, seed, res.Evaluations)
+			}
+		}
+	}
+}

@@ -34,9 +34,9 @@ type nutsChain struct {
 
 func newNUTSAdapter(method NUTS, s setup) *nutsAdapter {
 	dim := s.walkers[0].space.Free()
-	rows := 128
+	rows := max(64, 512/len(s.walkers))
 	if dim <= maxDenseDim {
-		rows = max(256, 2*dim/len(s.walkers))
+		rows = max(2*rows, 4*dim/len(s.walkers))
 	}
 	a := &nutsAdapter{method: method, trace: newTrace(len(s.walkers), dim, rows)}
 	a.Length = 8

@@ -33,7 +33,7 @@ func (r *run) planSampling() {
 	// longer look. But after a failed warm-up the run may be hopeless.
 	steps := r.MinESS * r.Tau / float64(r.Chains)
 	if r.Warmup == 0 {
-		steps = max(steps, 0.6*float64(r.WarmupSteps))
+		steps = max(steps, 0.5*float64(r.WarmupSteps))
 	}
 	steps = min(steps, r.affordableSteps()/8)
 	if r.Thin == 0 && !r.survey.plan.keepEvery {
