@@ -155,6 +155,9 @@ func allFigures(path string, d *diag.Draws) []*Figure {
 func TestDrawsWhatCanBeDrawn(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "f.svg")
 	for _, n := range []int{1, 3, 300} {
+		if n > 1 && testing.Short() {
+			break
+		}
 		d := normals(n, diag.Named("good", "fixed", "broken", "flag", "huge", "tiny", "wild"), same,
 			func(float64) float64 { return 3 }, func(float64) float64 { return math.NaN() },
 			func(z float64) float64 { return math.Copysign(1, z) }, func(z float64) float64 { return 1e300 * z },

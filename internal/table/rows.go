@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/ergodic/ergodic/internal/parallel"
 )
@@ -138,21 +137,42 @@ func (t *Table) survey() (blocks []block, rows int, err error) {
 	return blocks, rows, err
 }
 
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
+// spare holds a few buffers between blocks and between files. Unlike a
+// sync.Pool it drops none at random, which would waste a block's worth each time.
+var spare = make(chan []byte, 16)
+
+const maxSpare = 1 << 20
+
+func takeBuffer(size int) (buf []byte) {
+	select {
+	case buf = <-spare:
+	default:
+	}
+	if cap(buf) < size {
+		buf = make([]byte, size+size/8)
+	}
+	return buf[:size]
+}
+
+func returnBuffer(buf []byte) {
+	if cap(buf) <= maxSpare {
+		select {
+		case spare <- buf:
+		default:
+		}
+	}
+}
 
 // eachBlock calls do on every block in parallel, and returns the error of the
 // first block that has one.
 func (t *Table) eachBlock(blocks []block, do func(b *block, text []byte)) error {
 	// A goroutine for every few blocks keeps the buffers small beside the values.
 	parallel.Limited((len(blocks)+3)/4, len(blocks), func(i int) {
-		b, buf := &blocks[i], buffers.Get().(*[]byte)
-		defer buffers.Put(buf)
-		size := int(b.end - b.start)
-		if cap(*buf) < size {
-			*buf = make([]byte, size+size/8)
-		}
-		if b.err = t.readAt((*buf)[:size], b.start); b.err == nil {
-			do(b, (*buf)[:size])
+		b := &blocks[i]
+		text := takeBuffer(int(b.end - b.start))
+		defer returnBuffer(text)
+		if b.err = t.readAt(text, b.start); b.err == nil {
+			do(b, text)
 		}
 	})
 	var first error
