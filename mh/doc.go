@@ -18,6 +18,9 @@
 // Student-t density, and [NUTS], which needs a gradient. To use a [Proposal] of
 // your own, set it in Metropolis, or step a [Chain] yourself.
 //
+// [Tempered] wraps any of them to find and weigh separate modes, and gives the
+// evidence. [Ensemble] is emcee's method. Package montecarlo needs no chain.
+//
 // # Long runs
 //
 // Config.Checkpoint saves a run as it goes and resumes it. Config.Output and

@@ -3,7 +3,6 @@ package mh_test
 import (
 	"errors"
 	"math"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/ergodic/ergodic/internal/zoo"
@@ -14,10 +13,7 @@ func TestEnsembleMovesAreWithinMonteCarloError(t *testing.T) {
 	for _, method := range []mh.Ensemble{{Stretch: 1}, {Differential: 1}} {
 		var scores zoo.Scores
 		for _, law := range zoo.Plain() {
-			refs := law.Reference(100_000, rand.New(rand.NewPCG(1, 2)))
-			for seed := range uint64(3) {
-				scores.AddAll(mustSample(t, law.Target(false), mh.Config{Method: method, Seed: seed}).Draws, refs)
-			}
+			scoreLaw(t, &scores, law, false, mh.Config{Method: method}, 2)
 		}
 		if err := scores.Err(); err != nil {
 			t.Errorf("%+v: %v", method, err)

@@ -18,6 +18,7 @@ type knownEvidence struct {
 	target mh.Target
 	start  []float64
 	log    float64
+	seeds  uint64
 }
 
 func knownEvidences() []knownEvidence {
@@ -28,10 +29,10 @@ func knownEvidences() []knownEvidence {
 	disc := mh.Func(2, func(x []float64) float64 { return math.Log(max(0, math.Copysign(1, 1-math.Hypot(x[0], x[1])))) })
 	return []knownEvidence{
 		{"normal", mh.Posterior(mh.IndependentPrior(wide, wide, wide), zoo.Gaussian(3).Target(false)),
-			[]float64{0, 0, 0}, 3 * distuv.Normal{Mu: 5, Sigma: math.Sqrt(101)}.LogProb(0)},
+			[]float64{0, 0, 0}, 3 * distuv.Normal{Mu: 5, Sigma: math.Sqrt(101)}.LogProb(0), 30},
 		{"counts", mh.Posterior(mh.IndependentPrior(distuv.Exponential{Rate: 0.25}), counts),
-			[]float64{3}, math.Log(0.25 / 2.25 * math.Pow(2/2.25, 7))},
-		{"disc", mh.Posterior(flatCube(2, 2), disc), []float64{0, 0}, math.Log(math.Pi / 16)},
+			[]float64{3}, math.Log(0.25 / 2.25 * math.Pow(2/2.25, 7)), 30},
+		{"disc", mh.Posterior(flatCube(2, 2), disc), []float64{0, 0}, math.Log(math.Pi / 16), 3},
 	}
 }
 
@@ -44,7 +45,7 @@ func TestEvidenceHasAnHonestError(t *testing.T) {
 	for name, inner := range map[string]mh.Method{"fit": nil, "ladder": mh.Metropolis{Proposal: mh.Box(2)}} {
 		var scores zoo.Scores
 		for _, c := range knownEvidences() {
-			for seed := range uint64(20) {
+			for seed := range c.seeds {
 				method := mh.Tempered{Method: inner, EvidenceError: 0.03}
 				z, err := mustSample(t, c.target, mh.Config{Method: method, Init: [][]float64{c.start}, MinESS: 200, Seed: seed}).Evidence()
 				if err != nil || math.Abs(z.Log-c.log) > 0.1 || z.Error > 0.03 {

@@ -32,6 +32,18 @@ func shareNear(d *diag.Draws, centre []float64) (share float64) {
 	return share
 }
 
+func TestTemperedOnPlainTargets(t *testing.T) {
+	var scores zoo.Scores
+	for _, inner := range []mh.Method{nil, mh.NUTS{}, mh.Metropolis{Proposal: mh.Box(1)}} {
+		for _, law := range zoo.Plain() {
+			scoreLaw(t, &scores, law, inner != nil, mh.Config{Method: mh.Tempered{Method: inner}, MinESS: 400}, 1)
+		}
+	}
+	if err := scores.Err(); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestTemperedWeighsThreeModes(t *testing.T) {
 	layouts := map[string][3][2]float64{"row": {{-30, 0}, {0, 0}, {30, 0}}, "triangle": {{-15, 0}, {15, 0}, {0, 26}}}
 	for name, layout := range layouts {
@@ -126,7 +138,7 @@ func TestTemperedWrapsOtherMethods(t *testing.T) {
 	gibbs := mh.Gibbs{Draw: func(dst, _ []float64, rng *rand.Rand) { dst[0] = rng.NormFloat64() }}
 	var scores zoo.Scores
 	for seed, inner := range []mh.Method{
-		mh.Metropolis{}, mh.NUTS{}, mh.Slice{},
+		mh.Metropolis{}, mh.NUTS{}, mh.Slice{}, mh.FastSlow{Slow: 1, CostRatio: 4},
 		mh.Blocks{{Params: []int{0}, Method: mh.NUTS{}}, {Params: []int{1}, Method: gibbs}},
 		mh.RandomBlocks{{Params: []int{0}, Method: mh.Metropolis{Proposal: mh.Box(2)}}, {Params: []int{1}}},
 	} {
