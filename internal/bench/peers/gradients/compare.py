@@ -46,7 +46,9 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Path(folder) / "bench"
-        subprocess.run(["go", "build", "-tags", args.tags, "-o", bench, "./internal/bench"], cwd=ROOT, check=True)
+        subprocess.run(
+            ["go", "build", "-tags", args.tags, "-o", bench, "./internal/bench"], cwd=ROOT, check=True
+        )
         print("| Model | Value, µs | With gradient, µs | JAX, µs | Ratio | Build, ms | JAX, ms |")
         print("|---|--:|--:|--:|--:|--:|--:|")
         for model in MODELS:
