@@ -82,9 +82,9 @@ func (g *goal) newMeter(ctx context.Context) *meter {
 func (m *meter) problem() *minimum.Problem {
 	p := &minimum.Problem{Lo: m.lo, Hi: m.hi, Cost: m.cost}
 	// Least squares is held to certified digits. Counts are not worth more than
-	// 3e-5 of a standard error.
-	if slices.ContainsFunc(m.sets, func(d *dataset) bool { return !d.isGaussian() }) {
-		p.Enough = 1e-9
+	// a ten-thousandth of a standard error.
+	if m.scorable() && slices.ContainsFunc(m.sets, func(d *dataset) bool { return !d.isGaussian() }) {
+		p.Enough = 1e-7
 	}
 	if m.whole != nil {
 		p.Gradient = m.gradient

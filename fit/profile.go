@@ -152,11 +152,12 @@ func (r *Result) interval(m *meter, name string, prob float64) (Interval, error)
 	if err != nil {
 		return Interval{}, err
 	}
-	lo, err := p.end(-1, p.level(prob))
+	level := p.level(prob)
+	lo, err := p.end(-1, level)
 	if err != nil {
 		return Interval{}, err
 	}
-	hi, err := p.end(1, p.level(prob))
+	hi, err := p.end(1, level)
 	if err != nil {
 		return Interval{}, err
 	}

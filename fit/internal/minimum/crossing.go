@@ -43,7 +43,7 @@ func (p *Profile) along(values, step []float64, t float64) []float64 {
 // profile reaches the level. It takes secant steps on the root of the rise,
 // which is nearly linear, and bisects when they leave the bracket.
 func (p *Profile) cross(from Point, step []float64, level Level) (Point, error) {
-	const closeEnough, horizon = 1e-3, 1e9
+	const closeEnough, horizon = 3e-3, 1e9
 	room := p.room(from.Values, step) * (1 + 1e-12)
 	miss := func(q Point) float64 { return math.Sqrt(q.Rise/level(q.Values)) - 1 }
 	inside, in, out := from, 0.0, math.Inf(1) // the bracket, and the point at its inner end

@@ -25,7 +25,7 @@ func (s *search) minimise(tolerance float64) (scored *Local) {
 		}
 		s.leap(from)
 	}
-	if s.drop >= nearMinimum && !s.scoreWith(true) { // also after a last leap
+	if (s.rough || math.IsInf(s.drop, 1)) && !s.scoreWith(true) {
 		return nil
 	}
 	if s.assess(); s.drop < tolerance && s.solveStep(0, true) { // One more step needs no new model.

@@ -83,7 +83,14 @@ func (r *Solution) Profile(cov *mat.SymDense, quantities ...Quantity) *Profile {
 	}
 	p.Best = Point{Values: make([]float64, n), X: r.X}
 	values(p.Best.Values, r.X)
-	slopes := r.Slopes(n, values)
+	slopes := mat.NewDense(n, k, nil)
+	for i, q := range quantities {
+		if q.Func != nil {
+			slopes = r.Slopes(n, values)
+			break
+		}
+		slopes.Set(i, q.Index, 1)
+	}
 	var spread, variance, response mat.Dense
 	if cov != nil {
 		spread.Mul(slopes, cov)
@@ -173,6 +180,7 @@ func (p *Profile) quickly(s *search) bool {
 	if p.curvature == nil {
 		return false
 	}
+	const nearly = 5e-4 // From here on the model's word is taken for the last step.
 	k := len(s.free)
 	copy(s.q.Curv, p.curvature)
 	s.q.Noise = p.noise
@@ -201,8 +209,16 @@ func (p *Profile) quickly(s *search) bool {
 		}
 		lastX, lastGrad = append(lastX[:0], s.x...), append(lastGrad[:0], s.q.Grad...)
 		return true
-	}, 1e-6, Tolerance/10, 12)
-	return s.drop < Tolerance/10
+	}, 1e-6, nearly, 12)
+	if !(s.drop < nearly) || !s.solveStep(0, true) {
+		return false
+	}
+	s.cost -= s.predicted()
+	for j, i := range s.free {
+		s.x[i] = s.clamp(i, s.x[i]+s.step[j])
+	}
+	s.drop = 0
+	return true
 }
 
 // pull minimises while springs draw the quantities that are functions to their

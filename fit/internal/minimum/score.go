@@ -15,7 +15,7 @@ func (s *search) score() bool {
 		if !s.scoreWith(false) {
 			return false
 		}
-		if s.assess(); s.drop >= nearMinimum {
+		if s.assess(); s.drop >= nearMinimum/100 {
 			return true
 		}
 	}
@@ -25,6 +25,7 @@ func (s *search) score() bool {
 // scoreWith computes the model, and does so again while the result shows that
 // a step was far from the right size.
 func (s *search) scoreWith(accurate bool) bool {
+	s.rough = !accurate
 	k := len(s.free)
 	probes, steps := make([]Probe, k), make([]float64, k)
 	for j := range steps {

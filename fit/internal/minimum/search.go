@@ -33,6 +33,8 @@ type search struct {
 	blocked bool
 	// struggling is set if the last step gained far less than the model promised.
 	struggling bool
+	// rough is set if the scoring model comes from one-sided differences.
+	rough bool
 
 	step, trial, damping, work, rhs []float64
 	moving                          []int
@@ -41,17 +43,25 @@ type search struct {
 
 // newSearch starts at a copy of x, with all coordinates free but those held.
 func newSearch(p *Problem, x []float64, held []int) *search {
-	s := &search{Problem: p, held: held, x: slices.Clone(x), trial: slices.Clone(x), drop: math.Inf(1)}
+	// A profile makes many short searches, so the slices share one allocation.
+	n, k := len(x), len(x)-len(held)
+	floats, ints := make([]float64, 2*n+6*k+2*k*k), make([]int, 2*k)
+	take := func(n int) (part []float64) {
+		part, floats = floats[:n:n], floats[n:]
+		return part
+	}
+	s := &search{
+		Problem: p, held: held, free: ints[:0:k], moving: ints[k:], clipped: make([]bool, k), drop: math.Inf(1),
+		x: take(n), trial: take(n), q: Local{Grad: take(k), Curv: take(k * k)}, work: take(k * k),
+		sigma: take(k), typical: take(k)[:0], step: take(k), damping: take(k), rhs: take(k),
+	}
+	copy(s.x, x)
 	for i, v := range x {
 		if !slices.Contains(held, i) {
-			s.free = append(s.free, i)
-			s.typical = append(s.typical, math.Abs(v))
+			s.free, s.typical = append(s.free, i), append(s.typical, math.Abs(v))
 		}
 	}
-	k := len(s.free)
-	s.sigma, s.step, s.damping, s.clipped = make([]float64, k), make([]float64, k), make([]float64, k), make([]bool, k)
 	s.cost = p.Cost(s.x)
-	s.q.reset(k)
 	return s
 }
 
