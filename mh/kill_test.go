@@ -23,7 +23,7 @@ import (
 var victimTarget = ticking(zoo.Gaussian(3).Bent(0, 1, 1), false)
 
 func victimConfig(folder string) mh.Config {
-	return mh.Config{Checkpoint: filepath.Join(folder, "run.ckpt"), Output: filepath.Join(folder, "run"), MinESS: 2000}
+	return mh.Config{Checkpoint: filepath.Join(folder, "run.ckpt"), Output: filepath.Join(folder, "run"), Warmup: 2000, MinESS: 2000}
 }
 
 // TestVictim is the process that the other tests start. It prints a line once
@@ -112,7 +112,7 @@ func TestFullDisk(t *testing.T) {
 	cfg := victimConfig(t.TempDir())
 	folder := filepath.Dir(cfg.Checkpoint)
 	cfg.Output = ""
-	want := mustSample(t, victimTarget(func() {}), mh.Config{MinESS: cfg.MinESS})
+	want := mustSample(t, victimTarget(func() {}), mh.Config{Warmup: cfg.Warmup, MinESS: cfg.MinESS})
 	for _, size := range []int{1000, 50_000, 8 * 4 * want.Draws.Len()} {
 		out, err := victim(t, folder, 0, size).Output()
 		if err != nil || !strings.Contains(string(out), "cannot save") || !strings.Contains(string(out), "file too large") {

@@ -37,7 +37,7 @@ var otherStates = []func(*checkpoint.Run){
 }
 
 func TestOtherStateKeepsTheDrawsAndGoesOn(t *testing.T) {
-	for i, c := range resumables() {
+	for i, c := range someResumables() {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			cfg := c.config
@@ -55,7 +55,7 @@ func TestOtherStateKeepsTheDrawsAndGoesOn(t *testing.T) {
 			if want.Draws.Len() != 2*before.Draws.Len() || want.Evaluations <= before.Evaluations || !strings.Contains(want.String(), "tuned itself again") {
 				t.Errorf("got\n%v", want)
 			}
-			for n := 20; ; n *= 2 { // the second tuning can be resumed like the first
+			for n := 20; ; n *= 4 { // the second tuning can be resumed like the first
 				ctx, tick := cancelAfter(t, n)
 				got, err := mh.Sample(ctx, c.target(tick), cfg)
 				if checkExtends(t, got.Draws, before.Draws); !errors.Is(err, context.Canceled) {

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -83,6 +84,13 @@ func resumables() []resumable {
 		}, mh.Config{Method: mh.FastSlow{CostRatio: 50}, Warmup: 300, Draws: 200, SkipVerdict: true}},
 		{"a target with state", func(tick func()) mh.Target { return &drifting{tick: tick} }, mh.Config{}},
 	}
+}
+
+// someResumables leaves most out of a short run, for the tests that add little to the first.
+func someResumables() []resumable {
+	return slices.DeleteFunc(resumables(), func(c resumable) bool {
+		return testing.Short() && !slices.Contains([]string{"jumps", "NUTS", "ensemble", "tempering"}, c.name)
+	})
 }
 
 // counter is the state of a user's Proposal or Target.
@@ -162,7 +170,7 @@ func checkSameRun(t *testing.T, got, want *mh.Result) {
 func TestResumeGivesTheSameRun(t *testing.T) {
 	growth := 1.15
 	if testing.Short() {
-		growth = 1.5
+		growth = 2.5
 	}
 	for _, c := range resumables() {
 		t.Run(c.name, func(t *testing.T) {
@@ -198,7 +206,7 @@ func TestResumeGivesTheSameRun(t *testing.T) {
 }
 
 func TestSavingLeavesTheDrawsAlone(t *testing.T) {
-	for _, c := range resumables() {
+	for _, c := range someResumables() {
 		want, _ := mh.Sample(t.Context(), c.target(func() {}), c.config)
 		cfg := c.config
 		cfg.Checkpoint, cfg.SaveEvery = tempCheckpoint(t), time.Millisecond

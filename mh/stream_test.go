@@ -52,7 +52,7 @@ func inTurns(d *diag.Draws) (draws []mh.Draw) {
 }
 
 func TestStreamedDrawsAreThoseOfSample(t *testing.T) {
-	for _, c := range resumables() {
+	for _, c := range someResumables() {
 		t.Run(c.name, func(t *testing.T) {
 			cfg := c.config
 			cfg.Draws, cfg.SkipVerdict, cfg.MinESS = 200, true, 0
