@@ -78,7 +78,7 @@ func run(ctx context.Context, w io.Writer, out string) error {
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return err
 	}
-	return errors.Join(drawPath(filepath.Join(out, "path.png"), path[:2001]), drawLevels(ctx, filepath.Join(out, "levels.png"), atom))
+	return errors.Join(drawPath(filepath.Join(out, "path.png"), path[:4001]), drawLevels(ctx, filepath.Join(out, "levels.png"), atom))
 }
 
 func drawPath(file string, path []int) error {

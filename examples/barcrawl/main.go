@@ -26,7 +26,7 @@ import (
 	"github.com/ergodic/ergodic/markov"
 )
 
-const nights, mostDrinks = 10_000, 20
+const nights, mostDrinks = 100_000, 20
 
 func main() {
 	log.SetFlags(0)

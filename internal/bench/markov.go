@@ -39,7 +39,7 @@ var markovTasks = map[string]markovTask{
 	"birth_death_solved":   {birthDeathChain, 1e6, stationaryWork(markov.Solved, birthDeathError)},
 	"batch_queue":          {batchChain, 1e6, stationaryWork(markov.Automatic, nil)},
 	"grid":                 {gridChain, 300, stationaryWork(markov.Automatic, gridError)},
-	"random_graph":         {randomChain, 1e5, stationaryWork(markov.Automatic, nil)},
+	"random_graph":         {randomChain, 1e5, stationaryWork(markov.Automatic, randomError)},
 	"classify_blocks":      {blocksChain, 1e6, classifyWork},
 	"classify_birth_death": {birthDeathChain, 1e6, classifyWork},
 	"simulate_3":           {readyToWalk(atomChain), 3, simulateWork},
@@ -47,7 +47,7 @@ var markovTasks = map[string]markovTask{
 	"passage_500":          {denseChain, 500, passageWork},
 }
 
-func stationaryWork(method markov.Method, relativeError func([]float64) float64) func(*markov.Matrix) (func() markovFacts, error) {
+func stationaryWork(method markov.Method, relativeError func(*markov.Matrix, []float64) float64) func(*markov.Matrix) (func() markovFacts, error) {
 	return func(m *markov.Matrix) (func() markovFacts, error) {
 		var pi []float64
 		var err error
@@ -61,7 +61,7 @@ func stationaryWork(method markov.Method, relativeError func([]float64) float64)
 		return func() markovFacts {
 			facts := markovFacts{"first": pi[0], "last": pi[len(pi)-1], "min": floats.Min(pi)}
 			if relativeError != nil {
-				facts["error"] = relativeError(pi)
+				facts["error"] = relativeError(m, pi)
 			}
 			return facts
 		}, err
@@ -132,9 +132,9 @@ func benchMarkov(args []string) error {
 		}
 		best = min(best, time.Since(start).Seconds())
 		if call == 0 {
-			facts = describe()
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)
+			facts = describe()
 			facts["megabytes"] = float64(memory.Sys) / 1e6 // all that the process has ever held
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -53,7 +54,7 @@ func birthDeathChain(n int) (*markov.Matrix, error) {
 }
 
 // birthDeathError is the largest relative error of a law of birthDeathChain.
-func birthDeathError(pi []float64) (worst float64) {
+func birthDeathError(_ *markov.Matrix, pi []float64) (worst float64) {
 	up, down := 0.4, 0.40001 // as float64, not as exact constants
 	rate := math.Log1p((down - up) / up)
 	first := math.Expm1(-rate) / math.Expm1(-rate*float64(len(pi)))
@@ -86,7 +87,7 @@ func gridChain(side int) (*markov.Matrix, error) {
 
 // gridError is the largest relative difference between states of gridChain
 // that a quarter turn maps to each other.
-func gridError(pi []float64) (worst float64) {
+func gridError(_ *markov.Matrix, pi []float64) (worst float64) {
 	side := int(math.Sqrt(float64(len(pi))))
 	for i, p := range pi {
 		worst = max(worst, math.Abs(p/pi[i%side*side+side-1-i/side]-1))
@@ -101,6 +102,19 @@ func randomChain(n int) (*markov.Matrix, error) {
 			move(splitMix(10*i+k, n), float64(k+1)/55)
 		}
 	})
+}
+
+// randomError is the largest relative change of a law of randomChain over 60
+// steps, each of which cuts its error to under a half.
+func randomError(m *markov.Matrix, pi []float64) (worst float64) {
+	later, err := m.LawAfter(context.Background(), pi, 60)
+	if err != nil {
+		return math.NaN()
+	}
+	for i, p := range pi {
+		worst = max(worst, math.Abs(p/later[i]-1))
+	}
+	return worst
 }
 
 // blocksChain has classes of 1000 states, of which every tenth is closed.
