@@ -1,9 +1,9 @@
 """Time dynesty beside mh.Tempered on the way to a log evidence, and print a table.
 
 dynesty gets a likelihood and a prior transform compiled by numba, its default sampler and bounds, and just
-enough live points n that sqrt(information / n) is 0.1. Compiling, and the pilot run that finds that number, are not
-timed, and its time is processor time. Ours is wall time with the default settings. Times are medians over the
-seeds; errors are root mean squares against the closed form or against quadrature.
+enough live points n that sqrt(information / n) is 0.1. Compiling, and the pilot run that finds n, are not
+timed, and its time is processor time. Ours is wall time with the default settings. Times are medians over
+the seeds; errors are root mean squares against the closed form or against quadrature.
 """
 
 import argparse
