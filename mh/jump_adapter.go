@@ -340,7 +340,7 @@ func (a *jumpAdapter) freeze() {
 		// Jumps that land a little beyond the centre, as NUTS's do, make
 		// successive errors cancel. That halves the cost of a mean, and adds a
 		// sixth to that of a variance.
-		t.Nudge = math.Acos(-0.45)
+		t.Nudge = math.Acos(-0.4)
 		t.Share[nudgeMove] += 0.8 * t.Share[jumpMove]
 		t.Share[jumpMove] *= 0.2
 		a.Overshoots = true
