@@ -128,8 +128,7 @@ func (a *jumpAdapter) tune(chain int) {
 	k.settle(logRatio)
 	scores.Tries[move]++
 	scores.Accepted[move] += chance
-	k.scratch[0] = k.logWeight()
-	a.trace.add(chain, k.here.Value, k.here.U, k.scratch[:1])
+	a.remember(chain)
 
 	// Robbins-Monro steps towards the best acceptance rates.
 	adjust := func(goal, tries float64) float64 { return math.Exp((chance - goal) * 2 / math.Sqrt(3+tries)) }
@@ -140,6 +139,32 @@ func (a *jumpAdapter) tune(chain int) {
 		k.Walk *= adjust(0.23+0.2/float64(len(k.Axis)), tries)
 	case axisWalkMove:
 		k.Axis[k.axis] *= adjust(0.44, tries/float64(len(k.Axis)))
+	}
+}
+
+func (a *jumpAdapter) remember(chain int) {
+	k := a.kernels[chain]
+	k.scratch[0] = k.logWeight()
+	a.trace.add(chain, k.here.Value, k.here.U, k.scratch[:1])
+}
+
+// watch learns from a chain that another kernel moves: it records the point,
+// and how likely a jump from there would be.
+func (a *jumpAdapter) watch(chain int) {
+	if logRatio := a.kernels[chain].propose(jumpMove); logRatio > -30 {
+		a.Scores[chain].Accepted[jumpMove] += math.Exp(min(logRatio, 0))
+	}
+	a.Scores[chain].Tries[jumpMove]++
+	a.remember(chain)
+}
+
+// poolWatched renews the fit from all that was watched.
+func (a *jumpAdapter) poolWatched() {
+	if from, to := a.trace.settled(); to-from >= 12 {
+		a.poolScores()
+		t := a.poolSteps()
+		t.Fit = t.Fit.Refit(a.trace.points())
+		a.adopt(t)
 	}
 }
 

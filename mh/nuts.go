@@ -44,7 +44,7 @@ func (n NUTS) newAdapter(s setup) adapter { return newNUTSAdapter(n, s) }
 
 func (a *nutsAdapter) review(r *Result, minESS float64) (objections []objection) {
 	k, totals := a.kernels[0], a.totals()
-	r.Method = fmt.Sprintf("NUTS: %v, step %.2g, %.0f gradients a step", &k.metric, k.stepSize, float64(totals.Leapfrogs)/float64(totals.All))
+	r.Method = fmt.Sprintf("NUTS: %v, step %.2g, %.0f gradients a trajectory", &k.metric, k.stepSize, float64(totals.Leapfrogs)/float64(totals.All))
 	r.Divergences += totals.Diverged
 	if totals.Diverged > totals.All/1000 {
 		objections = append(objections, objection{final: totals.Diverged > 10+totals.All/300, text: fmt.Sprintf(

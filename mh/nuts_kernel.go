@@ -1,8 +1,6 @@
 package mh
 
 import (
-	"math"
-
 	"github.com/ergodic/ergodic/internal/cacheline"
 	"github.com/ergodic/ergodic/internal/vec"
 	"github.com/ergodic/ergodic/mh/internal/archive"
@@ -170,7 +168,7 @@ func (k *nutsKernel) grow(s *stretch, depth int) bool {
 	end := k.next
 	k.next, k.ends[k.side] = k.ends[k.side], end
 	s.setSingle(end.P)
-	weight := math.Exp(min(k.startEnergy-end.Energy, 600))
+	weight := vec.ExpOf(min(k.startEnergy-end.Energy, 600))
 	if k.last.Steps++; !k.splitLastStep {
 		k.last.Acceptance += 2 * min(1, weight) / (1 + weight)
 	}

@@ -110,7 +110,7 @@ func (r *run) conclude(spent bool) {
 		r.Stopped = "at this rate the run would need many times its MaxEvaluations"
 	default:
 		r.Phase = Sampling
-		r.setGoal(float64(r.Goal) * min(max(1.07*growth, 1.15), 3))
+		r.setGoal(float64(r.Goal) * min(max(1.12*growth, 1.2), 3))
 	}
 }
 

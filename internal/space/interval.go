@@ -1,6 +1,10 @@
 package space
 
-import "math"
+import (
+	"math"
+
+	"github.com/ergodic/ergodic/internal/vec"
+)
 
 // An interval maps the real line onto (lo, hi), by the exponential where one
 // end is finite and by the logistic function where both are.
@@ -24,18 +28,18 @@ func (v interval) toUser(u float64) float64 {
 			return -hi * math.Expm1(-u)
 		}
 		if u > 0 {
-			return -hi * (math.Expm1(-u) / (1 - hi/lo*math.Exp(-u)))
+			return -hi * (math.Expm1(-u) / (1 - hi/lo*vec.ExpOf(-u)))
 		}
-		return -lo * (math.Expm1(u) / (1 - lo/hi*math.Exp(u)))
+		return -lo * (math.Expm1(u) / (1 - lo/hi*vec.ExpOf(u)))
 	case openAbove:
-		return lo + math.Exp(u)
+		return lo + vec.ExpOf(u)
 	case openBelow:
-		return hi - math.Exp(-u)
+		return hi - vec.ExpOf(-u)
 	case u > 0:
-		e := math.Exp(-u)
+		e := vec.ExpOf(-u)
 		return hi - (hi-lo)*(e/(1+e))
 	}
-	e := math.Exp(u)
+	e := vec.ExpOf(u)
 	return lo + (hi-lo)*(e/(1+e))
 }
 
@@ -81,7 +85,7 @@ func (p *logProduct) times(v float64) {
 		p.product = next
 		return
 	}
-	p.log += math.Log(p.product)
+	p.log += vec.LogOf(p.product)
 	p.product = v
 }
 
@@ -89,5 +93,5 @@ func (p *logProduct) value() float64 {
 	if p.product == 1 {
 		return p.log
 	}
-	return p.log + math.Log(p.product)
+	return p.log + vec.LogOf(p.product)
 }

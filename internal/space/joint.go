@@ -1,6 +1,10 @@
 package space
 
-import "math"
+import (
+	"math"
+
+	"github.com/ergodic/ergodic/internal/vec"
+)
 
 // In an ordered run the first value maps as any bounded one does, and each
 // later one lies in the gap between the value before it and the upper bound.
@@ -48,10 +52,10 @@ func simplexToUser(x, u []float64, jacobian *logProduct) {
 	for _, v := range u {
 		top = max(top, v)
 	}
-	sum := math.Exp(-top)
+	sum := vec.ExpOf(-top)
 	x[len(u)] = sum
 	for i, v := range u {
-		x[i] = math.Exp(v - top)
+		x[i] = vec.ExpOf(v - top)
 		sum += x[i]
 	}
 	for i := range x {

@@ -78,14 +78,14 @@ func (c *Component) Colour(u, z []float64) {
 
 // LogCoreAt returns the log density, without the guard, at squared radius r2.
 func (c *Component) LogCoreAt(r2 float64) float64 {
-	return c.LogCore - (c.Nu+float64(len(c.Centre)))/2*math.Log(1+r2/c.Nu)
+	return c.LogCore - (c.Nu+float64(len(c.Centre)))/2*vec.LogOf(1+r2/c.Nu)
 }
 
 // LogProbAt returns the log of the weight times the density at squared radius r2.
 func (c *Component) LogProbAt(r2 float64) float64 {
 	core := c.LogCoreAt(r2)
-	guard := c.LogGuard - (1+float64(len(c.Centre)))/2*math.Log(1+r2/(guardWidth*guardWidth))
-	return max(core, guard) + math.Log(c.Weight*(1+math.Exp(-math.Abs(core-guard))))
+	guard := c.LogGuard - (1+float64(len(c.Centre)))/2*vec.LogOf(1+r2/(guardWidth*guardWidth))
+	return max(core, guard) + vec.LogOf(c.Weight*(1+vec.ExpOf(-math.Abs(core-guard))))
 }
 
 // Draw writes the whitened coordinates of an independent draw to z.
@@ -105,7 +105,7 @@ func (c *Component) Draw(z []float64, rng *rand.Rand) {
 // Marsaglia and Tsang's method. gonum's allocates on each draw.
 func ChiSquare(nu float64, rng *rand.Rand) float64 {
 	if nu < 2 {
-		return ChiSquare(nu+2, rng) * math.Exp(-2*rng.ExpFloat64()/nu)
+		return ChiSquare(nu+2, rng) * vec.ExpOf(-2*rng.ExpFloat64()/nu)
 	}
 	d := nu/2 - 1.0/3
 	c := 1 / math.Sqrt(9*d)
@@ -116,7 +116,7 @@ func ChiSquare(nu float64, rng *rand.Rand) float64 {
 			continue
 		}
 		v = v * v * v
-		if u := rng.Float64(); u < 1-0.0331*x*x*x*x || math.Log(u) < x*x/2+d*(1-v+math.Log(v)) {
+		if u := rng.Float64(); u < 1-0.0331*x*x*x*x || vec.LogOf(u) < x*x/2+d*(1-v+vec.LogOf(v)) {
 			return 2 * d * v
 		}
 	}
@@ -187,9 +187,9 @@ func (m Mixture) Weigh(p *Place) {
 	if len(m) > 1 {
 		sum := 0.0
 		for _, part := range p.LogPart {
-			sum += math.Exp(part - top)
+			sum += vec.ExpOf(part - top)
 		}
-		p.LogProb += math.Log(sum)
+		p.LogProb += vec.LogOf(sum)
 	}
 }
 
@@ -203,7 +203,7 @@ func (p *Place) Owner(rng *rand.Rand) int {
 	}
 	left := rng.Float64()
 	for k := range p.Z[1:] {
-		if left -= math.Exp(p.LogShare(k)); left < 0 {
+		if left -= vec.ExpOf(p.LogShare(k)); left < 0 {
 			return k
 		}
 	}
