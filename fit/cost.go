@@ -133,3 +133,12 @@ func (m *meter) gradient(dst, u []float64) {
 	m.pullBack(dst, m.grad, u, m.x)
 	vec.Scale(dst, -2, dst)
 }
+
+// repeat evaluates the cost again, and interrupts the fit unless it is the same.
+// Workers that share a buffer in the user's func show up this way.
+func (m *meter) repeat(u []float64, cost float64) {
+	if again := m.cost(u); !(math.Abs(again-cost) <= 1e-6+1e-12*math.Abs(cost)) {
+		panic(interruption{errorf(ErrFunc, "the cost was %v and then %v at %s; a func must not be random or write to shared variables "+
+			"(or set Options.Workers to 1), and must repeat with a periodic parameter", cost, again, m.describe(m.x))})
+	}
+}

@@ -17,8 +17,9 @@ import (
 // depends on the size of the data set but not on the number of workers.
 const (
 	blockSize      = 512
-	minChunkBlocks = 16
+	minChunkBlocks = 2
 	maxChunks      = 64
+	sharedSize     = 16384 // the least points that are worth more than one chunk
 )
 
 // A term is a data set with its likelihood. Its methods work at e's state.
@@ -109,7 +110,7 @@ func (d *dataset) block() int {
 
 // chunks returns the number of chunks and the points in each but the last.
 func (d *dataset) chunks() (count, size int) {
-	if d.n <= blockSize || d.cholesky != nil {
+	if d.n < sharedSize || d.cholesky != nil {
 		return 1, d.n
 	}
 	size = blockSize * max(minChunkBlocks, d.n/(blockSize*maxChunks)+1)

@@ -18,10 +18,7 @@ func (m *meter) result(s *minimum.Solution, opt Options) (*Result, error) {
 	}
 	r := &Result{Cost: s.Value, Errors: opt.Errors, Converged: s.Status == minimum.Converged, goal: m.goal, options: opt, solution: s}
 	m.wrap(s.X)
-	// Workers that share a buffer in the user's func do not repeat this value.
-	if again := m.cost(s.X); !(math.Abs(again-s.Value) <= 1e-6+1e-12*math.Abs(again)) {
-		return nil, errorf(ErrFunc, "the cost was %v and then %v at %s; a func must not be random or write to shared variables (or set Options.Workers to 1), and must repeat with a periodic parameter", s.Value, again, m.describe(m.x))
-	}
+	m.repeat(s.X, s.Value)
 	r.judge(m)
 	err := m.e.checkIntegrals(false)
 	if err == nil && !r.Converged {

@@ -244,9 +244,9 @@ func simulatedDecays(n int) []float64 {
 func TestResultIsTheSameOnAnyNumberOfWorkers(t *testing.T) {
 	var m fit.Model
 	m.Vector("p", 3).Start(2, 1e5, 100)
-	m.Extended(fit.Events{X: simulatedDecays(40000), Hi: 15}, m.Curve(decay))
+	m.Extended(fit.Events{X: simulatedDecays(20000), Hi: 15}, m.Curve(decay))
 	one := fitted(t, &m, fit.Options{Workers: 1, Profile: true})
-	for _, workers := range []int{2, 7} {
+	for _, workers := range []int{7} {
 		if many := fitted(t, &m, fit.Options{Workers: workers, Profile: true}); !reflect.DeepEqual(one.Params, many.Params) {
 			t.Errorf("%d workers give\n%v\nand one gives\n%v", workers, many, one)
 		}

@@ -105,8 +105,12 @@ func fallingModel(asFormula, withIntegral bool) (*fit.Model, *fit.Curve) {
 }
 
 func TestLikelihoodsMatchGonumInEveryForm(t *testing.T) {
+	sizes := []int{1, 2, 7, 130, 513, 1100}
+	if testing.Short() {
+		sizes = sizes[:3]
+	}
 	proptest.Check(t, func(t *rapid.T) {
-		n := rapid.SampledFrom([]int{1, 2, 7, 130, 513, 1100}).Draw(t, "n")
+		n := rapid.SampledFrom(sizes).Draw(t, "n")
 		x := []float64{rapid.Float64Range(0.1, 0.9).Draw(t, "a"), rapid.Float64Range(0.3, 3).Draw(t, "b")}
 		asFormula, withIntegral := rapid.Bool().Draw(t, "formula"), rapid.Bool().Draw(t, "integral")
 		for name, c := range likelihoodCases(n, rapid.Uint64().Draw(t, "seed")) {
@@ -151,7 +155,7 @@ func TestPointwiseSumsToTheLikelihood(t *testing.T) {
 }
 
 func TestClonesAllocateNothing(t *testing.T) {
-	for name, c := range likelihoodCases(9000, 1) {
+	for name, c := range likelihoodCases(17000, 1) {
 		for _, asFormula := range []bool{false, true} {
 			m, curve := fallingModel(asFormula, false)
 			c.add(m, curve)

@@ -85,6 +85,9 @@ func TestMuonFitsMatchMinuit(t *testing.T) {
 }
 
 func TestProfileIntervalsCoverTheTruth(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	const toys = 1000
 	truth := []float64{2.2, 440, 4}
 	for _, constrained := range []bool{false, true} {

@@ -142,6 +142,9 @@ func TestNISTCertifiedValues(t *testing.T) {
 
 // Success must not hang on the exact path from the official starts.
 func TestNISTFromNearbyStarts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for name := range nistCurves {
 		p, rng := readNIST(t, name), newRand(1)
 		for _, start := range slices.Concat(p.starts[:], p.starts[:]) {

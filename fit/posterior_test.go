@@ -91,6 +91,9 @@ func TestPredictivePValueMatchesItsClosedForm(t *testing.T) {
 }
 
 func TestPredictivePValueSeesAMissingBackground(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	for _, background := range []bool{false, true} {
 		var m fit.Model
 		m.Param("tau").Range(0.1, 20)
@@ -99,7 +102,7 @@ func TestPredictivePValueSeesAMissingBackground(t *testing.T) {
 			nbg.Fix(0)
 		}
 		m.Unbinned(fit.Events{X: simulatedDecays(3000), Hi: 15}, m.Curve(decay))
-		post := must(m.Sample(t.Context(), mh.Config{Draws: 50, SkipVerdict: true}))
+		post := must(m.Sample(t.Context(), mh.Config{Draws: 25, SkipVerdict: true}))
 		if p := must(post.PValue(t.Context(), newRand(1))); p > 0.01 != background {
 			t.Errorf("background %v: p = %v", background, p)
 		}

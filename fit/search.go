@@ -13,7 +13,15 @@ import (
 // user's start it tries another path from there, and then other starts.
 func (m *meter) search() *minimum.Solution {
 	const attempts = 3
-	problem := m.problem()
+	problem, repeated := m.problem(), false
+	problem.Cost = func(u []float64) float64 {
+		cost := m.cost(u)
+		if !repeated && !notFinite(cost) { // before much time goes into a cost that is not a function
+			repeated = true
+			m.repeat(u, cost)
+		}
+		return cost
+	}
 	var best *minimum.Solution
 	converges := func(u []float64) bool {
 		// A success beats a failure that is no lower.

@@ -205,7 +205,7 @@ func (s *search) risesAlong(rows []int, step []float64) bool {
 		// A step that the box cuts short proves nothing, unless it dwarfs the box.
 		telling := true
 		for j, i := range s.free {
-			if s.trial[i] != s.x[i]+t*step[j] && math.Abs(step[j]) < 100*(s.Hi[i]-s.Lo[i]) {
+			if s.stopped(i) && step[j] != 0 && math.Abs(step[j]) < 100*(s.Hi[i]-s.Lo[i]) {
 				telling = false
 			}
 		}
@@ -216,6 +216,9 @@ func (s *search) risesAlong(rows []int, step []float64) bool {
 	return true
 }
 
+// stopped reports whether a bound stopped coordinate i of s.trial.
+func (s *search) stopped(i int) bool { return s.trial[i] <= s.Lo[i] || s.trial[i] >= s.Hi[i] }
+
 // inValley reports whether the weakest direction is a valley with a level
 // floor. If that is curved, noise can pass for a small positive curvature.
 func (s *search) inValley(r *Solution, inner []int, shape *spectrum) bool {
@@ -225,7 +228,7 @@ func (s *search) inValley(r *Solution, inner []int, shape *spectrum) bool {
 	t := min(0.3, 0.3*s.size(i, i)/math.Abs(step[i]), 1000*r.Sigma[i]/math.Abs(step[i]))
 	for _, t := range []float64{t, -t} {
 		s.try(step, t)
-		if s.trial[i] != s.x[i]+t*step[i] {
+		if s.stopped(i) {
 			continue
 		}
 		floor := newSearch(s.Problem, s.trial, []int{i})
