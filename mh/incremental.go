@@ -135,7 +135,7 @@ func (au *auditor) keep(w *walker, params []int, values []float64, logp float64)
 
 // nextCheck spaces the checks ever wider, up to a gap that is long enough to pay
 // for a full evaluation.
-func (au *auditor) nextCheck() int { return au.Changes + min(1+au.Changes/4, 1000*len(au.to)) }
+func (au *auditor) nextCheck() int { return au.Changes + min(1+au.Changes/2, 1000*len(au.to)) }
 
 // settle closes the open Change. When its turn has come it checks the sum of the
 // changes and starts afresh, which clears their rounding. So it does once the log
@@ -146,7 +146,7 @@ func (au *auditor) settle(w *walker) {
 	}
 	logp := au.eval.raw(w.x)
 	au.checkSum(w.x, w.logp, logp)
-	au.NextSum = au.nextCheck()
+	au.NextSum = max(au.nextCheck(), au.Changes+len(w.x))
 	w.moveTo(w.x, logp)
 }
 

@@ -82,8 +82,10 @@ func (t *Target) changeAmplitudes(from, to []float64) (change float64) {
 		end := min(at+piece, t.events)
 		now, base := t.state.Intensity[at:end], old[at:end]
 		for j, template := range t.model.Templates {
-			vec.AxpyTo(now, to[j]-from[j], template.Rates[at:end], base)
-			base = now
+			if to[j] != from[j] {
+				vec.AxpyTo(now, to[j]-from[j], template.Rates[at:end], base)
+				base = now
+			}
 		}
 		change += vec.SumLog(now) - vec.SumLog(old[at:end])
 	}

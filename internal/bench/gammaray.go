@@ -41,7 +41,7 @@ func gammaray(args []string) error {
 	flags.StringVar(&b.data, "data", "../shared/data/fermi", "the `folder` of the Fermi data")
 	flags.Uint64Var(&b.seed, "seed", 1, "the first seed")
 	flags.IntVar(&b.seeds, "seeds", 10, "the number of seeds of the cases one and default")
-	flags.IntVar(&b.steps, "steps", 30, "the steps of warm-up, and then of sampling, of the case scale")
+	flags.IntVar(&b.steps, "steps", 15, "the draws of the case scale, which follow twice as many steps of warm-up")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ func (b *skyBench) runScaled(k, steps int) (r scaleRun, err error) {
 		return r, err
 	}
 	res, err := mh.Sample(context.Background(), target, mh.Config{
-		Method: cfg.Method, Seed: b.seed, Warmup: steps, Draws: steps, SkipVerdict: true,
+		Method: cfg.Method, Seed: b.seed, Warmup: 2 * steps, Draws: steps, SkipVerdict: true,
 		Progress: func(p mh.Progress) {
 			if p.Phase == mh.Sampling && sampling.IsZero() {
 				sampling = time.Now()
@@ -197,7 +197,7 @@ func (b *skyBench) runScaled(k, steps int) (r scaleRun, err error) {
 }
 
 func (b *skyBench) scale() error {
-	small, err := b.runScaled(100, 3*b.steps)
+	small, err := b.runScaled(100, 4*b.steps)
 	if err != nil {
 		return err
 	}
@@ -226,7 +226,7 @@ func (b *skyBench) scale() error {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	b.row("photons of 3400 sources, and of 100", "", true, "%d, %d", large.photons, small.photons)
-	b.row(fmt.Sprintf("seconds for %d steps of four chains", 2*b.steps), "", true, "%.0f", large.seconds)
+	b.row(fmt.Sprintf("seconds for %d steps of four chains", 3*b.steps), "", true, "%.0f", large.seconds)
 	b.row("memory from the system, GB", "< 2", memory.Sys < 2e9, "%.2f", float64(memory.Sys)/1e9)
 	b.row("microseconds of a core per source update, against 100 sources", "within 2x", large.perUpdate < 2*small.perUpdate,
 		"%.2f against %.2f: %.2fx", large.perUpdate, small.perUpdate, large.perUpdate/small.perUpdate)

@@ -54,16 +54,52 @@ func (ix *Index) row(lat float64) int { return min(max(int((lat+90)*ix.cellsPerD
 // Near yields the index of every point less than radius degrees from centre,
 // and its squared chord to centre.
 func (ix *Index) Near(centre r3.Vec, radius float64) iter.Seq2[int, float64] {
-	return func(yield func(int, float64) bool) { ix.visit(centre, min(radius, 180), yield) }
+	return func(yield func(int, float64) bool) {
+		limit := Chord2Of(min(radius, 180))
+		for from, to := range ix.runs(centre, radius) {
+			for i := from; i < to; i++ {
+				if u := Chord2(ix.points[i], centre); u < limit && !yield(int(ix.ids[i]), u) {
+					return
+				}
+			}
+		}
+	}
 }
 
-func (ix *Index) visit(centre r3.Vec, radius float64, yield func(int, float64) bool) {
+// AppendNear appends what [Index.Near] yields to indices and chords2. It is
+// several times faster where there are many points.
+func (ix *Index) AppendNear(indices []int32, chords2 []float64, centre r3.Vec, radius float64) ([]int32, []float64) {
+	limit := Chord2Of(min(radius, 180))
+	for from, to := range ix.runs(centre, radius) {
+		indices, chords2 = slices.Grow(indices, to-from), slices.Grow(chords2, to-from)
+		n := sift(indices[len(indices):cap(indices)], chords2[len(chords2):cap(chords2)], ix.ids[from:to], ix.points[from:to], centre, limit)
+		indices, chords2 = indices[:len(indices)+n], chords2[:len(chords2)+n]
+	}
+	return indices, chords2
+}
+
+// sift writes every point and advances past those within the limit, which spares
+// the processor a branch that it cannot predict.
+func sift(indices []int32, chords2 []float64, ids []int32, points []r3.Vec, centre r3.Vec, limit float64) (n int) {
+	for i, id := range ids[:len(points)] {
+		u := Chord2(points[i], centre)
+		indices[n], chords2[n] = id, u
+		n += int(math.Float64bits(u-limit) >> 63)
+	}
+	return n
+}
+
+// runs yields the ranges of points whose cells the cap touches.
+func (ix *Index) runs(centre r3.Vec, radius float64) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) { ix.visit(centre, min(radius, 180), yield) }
+}
+
+func (ix *Index) visit(centre r3.Vec, radius float64, yield func(from, to int) bool) {
 	lon, lat := LonLat(centre)
 	if !(radius > 0) || math.IsNaN(lon+lat) {
 		return
 	}
-	limit, reach := Chord2Of(radius), radius+1e-9
-	columns := 2 * ix.rows
+	reach, columns := radius+1e-9, 2*ix.rows
 	first, count := 0, columns
 	if math.Abs(lat)+reach < 89.999 { // the cap holds no pole
 		halfWidth := math.Asin(math.Sin(reach*Degree)/math.Cos(lat*Degree)) / Degree
@@ -74,12 +110,8 @@ func (ix *Index) visit(centre r3.Vec, radius float64, yield func(int, float64) b
 	for row, last := ix.row(lat-reach), ix.row(lat+reach); row <= last; row++ {
 		starts := ix.starts[row*columns:]
 		for _, run := range [2][2]int{{first, min(first+count, columns)}, {0, max(first+count-columns, 0)}} {
-			from, to := starts[run[0]], starts[run[1]]
-			ids := ix.ids[from:to]
-			for i, p := range ix.points[from:to] {
-				if u := Chord2(p, centre); u < limit && !yield(int(ids[i]), u) {
-					return
-				}
+			if from, to := starts[run[0]], starts[run[1]]; from < to && !yield(int(from), int(to)) {
+				return
 			}
 		}
 	}

@@ -34,7 +34,10 @@ func LonLat(v r3.Vec) (lon, lat float64) {
 }
 
 // Chord2 returns the squared chord between two directions.
-func Chord2(a, b r3.Vec) float64 { return r3.Norm2(r3.Sub(a, b)) }
+func Chord2(a, b r3.Vec) float64 {
+	x, y, z := a.X-b.X, a.Y-b.Y, a.Z-b.Z
+	return x*x + y*y + z*z
+}
 
 // Chord2Of returns the squared chord that spans an angle of up to 180 degrees.
 func Chord2Of(angle float64) float64 {

@@ -41,12 +41,16 @@ func TestIndexFindsWhatAScanFinds(t *testing.T) {
 				want[i] = u
 			}
 		}
+		index := sphere.NewIndex(points)
+		indices, chords2 := index.AppendNear([]int32{-1}, nil, centre, radius)
 		got, visits := map[int]float64{}, 0
-		for i, u := range sphere.NewIndex(points).Near(centre, radius) {
-			got[i] = u
+		for i, u := range index.Near(centre, radius) {
+			if got[i] = u; int(indices[1+visits]) != i || math.Abs(chords2[visits]-u) > 1e-15 {
+				t.Fatalf("AppendNear differs from Near at %d", visits)
+			}
 			visits++
 		}
-		if !maps.Equal(got, want) || visits != len(want) {
+		if !maps.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-15 }) || visits != len(want) || visits != len(chords2) {
 			t.Fatalf("%d visits to %d points, want %d", visits, len(got), len(want))
 		}
 	})

@@ -27,7 +27,7 @@ const landingRadius = 0.2
 func spotGuide(weight float64, spots []spot, k int) mh.Guide {
 	shares := make([]float64, len(spots))
 	for i, sp := range spots {
-		shares[i] = math.Pow(float64(i+k), -2) / (1 + sp.photons/30)
+		shares[i] = math.Pow(float64(i+k), -2) / math.Sqrt(1+sp.photons/30)
 	}
 	floats.Scale(1/floats.Sum(shares), shares)
 	running := floats.CumSum(make([]float64, len(spots)), shares)[:len(spots)-1]

@@ -59,9 +59,10 @@ func (s *Sky) Process(k int) (*pointprocess.Target, error) {
 func (s *Sky) footprint(f *pointprocess.Footprint, p []float64) {
 	l, b, flux := p[0], p[1], p[2]
 	f.Expected = flux * s.exposure.at(l, b)
-	height := f.Expected / psfNorm
-	for i, chord2 := range s.index.Near(sphere.At(l, b), reach) {
-		f.Add(i, height*(king(chord2)-psfEdge))
+	f.Events, f.Rates = s.index.AppendNear(f.Events, f.Rates, sphere.At(l, b), reach)
+	rates, height := f.Rates, f.Expected/psfNorm
+	for j, chord2 := range rates {
+		rates[j] = height * (king(chord2) - psfEdge)
 	}
 }
 

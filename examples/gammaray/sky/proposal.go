@@ -25,7 +25,7 @@ func sourceProposal(spots []spot, k int) mh.Proposal {
 // stepPosition takes shorter steps for a brighter source. It leaves the flux
 // alone, so the way back has the same density.
 func stepPosition(dst, x []float64, rng *rand.Rand) float64 {
-	angle := 0.1 / math.Sqrt(0.3+300*x[2]) * math.Exp(rng.NormFloat64())
+	angle := 0.1 / math.Sqrt(0.3+300*x[2]) * math.Exp(1.5*rng.NormFloat64())
 	dst[0], dst[1] = sphere.LonLat(sphere.Step(sphere.At(x[0], x[1]), angle, rng))
 	return 0
 }

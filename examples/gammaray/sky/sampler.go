@@ -35,7 +35,7 @@ func (s *Sky) Posterior(k int) (mh.Target, mh.Config, error) {
 
 	spots := s.findSpots()
 	move := mh.Metropolis{Proposal: sourceProposal(spots, k)}
-	blocks := mh.Blocks{{Names: diffuse, Repeat: 4}}
+	blocks := mh.Blocks{{Names: diffuse, Method: mh.Slice{}}}
 	for n := 1; n <= k; n++ {
 		l := 3 * n
 		info.Names = append(info.Names, fmt.Sprintf("l[%d]", n), fmt.Sprintf("b[%d]", n), fmt.Sprintf("flux[%d]", n))

@@ -20,7 +20,7 @@ type spot struct {
 	flux, gain float64 // the source's best flux, and what it adds to log L
 }
 
-// A source puts two thirds of its photons within coreRadius.
+// A source puts 70% of its photons within coreRadius.
 const coreRadius = 0.1
 
 // findSpots returns the clusters that the diffuse light and the brighter clusters
@@ -36,7 +36,8 @@ func (s *Sky) findSpots() (spots []spot) {
 			f.Events, f.Rates = f.Events[:0], f.Rates[:0]
 			l, b := sphere.LonLat(sp.at)
 			s.footprint(&f, []float64{l, b, 1})
-			if sp.flux, sp.gain = bestFlux(&f, intensity); sp.gain > 1 {
+			most := 1.45*sp.photons + 20 // or it would take a bright neighbour's photons too
+			if sp.flux, sp.gain = bestFlux(&f, intensity, most); sp.gain > 1 {
 				spots = append(spots, sp)
 			}
 			for j, i := range f.Events {
@@ -94,14 +95,14 @@ func diffuseLight(templates []pointprocess.Template, other []float64) []float64 
 }
 
 // bestFlux fits a source, whose footprint is that of unit flux, in the same way.
-func bestFlux(f *pointprocess.Footprint, intensity []float64) (flux, gain float64) {
-	flux = float64(len(f.Events)) / f.Expected
-	for range 6 {
+func bestFlux(f *pointprocess.Footprint, intensity []float64, mostPhotons float64) (flux, gain float64) {
+	flux = mostPhotons / f.Expected
+	for range 4 {
 		photons := 0.0
 		for j, i := range f.Events {
 			photons += flux * f.Rates[j] / (intensity[i] + flux*f.Rates[j])
 		}
-		flux = photons / f.Expected
+		flux = min(photons, mostPhotons) / f.Expected
 	}
 	for j, i := range f.Events {
 		gain += math.Log(1 + flux*f.Rates[j]/intensity[i])
