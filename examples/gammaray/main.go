@@ -92,7 +92,7 @@ func run(ctx context.Context, w io.Writer, o options) error {
 	}
 	fmt.Fprintf(w, "%d photons, %d sources, %d draws\n", len(s.Photons), o.sources, res.Draws.Len())
 	if err != nil {
-		fmt.Fprintln(w, "The run did not finish: these figures cannot be trusted.")
+		fmt.Fprintln(w, "The run has not converged: these figures cannot be trusted.")
 	} else {
 		fmt.Fprintln(w, res.Verdict)
 	}

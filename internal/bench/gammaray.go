@@ -172,9 +172,15 @@ type scaleRun struct {
 	seconds, perUpdate float64
 }
 
-// runScaled keeps the diffuse light in proportion to the sources.
+// runScaled keeps the diffuse light in proportion to the sources, and takes the
+// first sky whose photons per source are within 5% of their expectation.
 func (b *skyBench) runScaled(k, steps int) (r scaleRun, err error) {
-	s, truth := sky.Simulate(k, float64(k)/3400, b.seed)
+	const photonsPerSource = 338
+	var s *sky.Sky
+	var truth []sky.Source
+	for seed := b.seed; s == nil || math.Abs(float64(len(s.Photons))/float64(k)/photonsPerSource-1) > 0.05; seed++ {
+		s, truth = sky.Simulate(k, float64(k)/3400, seed)
+	}
 	start, sampling := time.Now(), time.Time{}
 	target, cfg, err := s.Posterior(k)
 	if err != nil {

@@ -71,13 +71,15 @@ func (s *Sky) Posterior(k int) (mh.Target, mh.Config, error) {
 	return mh.With(process, info), cfg, nil
 }
 
-// clearest returns the places of up to n spots that are beyond doubt.
+// clearest returns the places of up to n separate spots that are beyond doubt.
 func clearest(spots []spot, n int) (sites []r3.Vec) {
 	for _, sp := range spots {
 		if len(sites) == n || sp.gain < 25 {
 			break
 		}
-		sites = append(sites, sp.at)
+		if !slices.ContainsFunc(sites, Source{At: sp.at}.IsAt) {
+			sites = append(sites, sp.at)
+		}
 	}
 	return sites
 }
