@@ -1,7 +1,6 @@
 package diag
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -168,10 +167,6 @@ func (d *Draws) Autocorrelation(i, maxLag int) []float64 {
 	}
 	return rho
 }
-
-// ErrTooShort comes with an autocorrelation time that may be far too low,
-// because the chains are under 50 times as long.
-var ErrTooShort = errors.New("chains too short")
 
 // AutocorrTime returns the integrated autocorrelation time of parameter i: the
 // number of steps per independent draw. Like emcee, it sums the autocorrelation

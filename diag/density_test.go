@@ -104,7 +104,7 @@ func TestModesAreCountedAndLieInTheirIntervals(t *testing.T) {
 			if name == "uniform" || shape.param.Periodic {
 				continue
 			}
-			for _, v := range []diag.Interval{d.HDI(0, 0.68), d.Limits(0, 0.68)} {
+			for _, v := range []diag.Interval{d.HDI(0, 0.68), d.Interval(0, 0.68)} {
 				if p.Mode() < v.Lo || p.Mode() > v.Hi {
 					t.Errorf("%s, seed %d: mode %g is outside %#v", name, seed, p.Mode(), v)
 				}
@@ -209,9 +209,9 @@ func TestOneBadParameterLeavesTheRest(t *testing.T) {
 	if _, err := d.Density(1); !errors.Is(err, diag.ErrConstant) || !strings.Contains(err.Error(), "fixed") {
 		t.Errorf("constant: %v", err)
 	}
-	near(t, "limit of bad", d.Limits(0, 0.68).Hi, math.NaN(), 0)
-	near(t, "limit of fixed", d.Limits(1, 0.68).Hi, 0, 0)
-	near(t, "limit of good", d.Limits(2, 0.68).Hi, 1, 0.25)
+	near(t, "limit of bad", d.Interval(0, 0.68).Hi, math.NaN(), 0)
+	near(t, "limit of fixed", d.Interval(1, 0.68).Hi, 0, 0)
+	near(t, "limit of good", d.Interval(2, 0.68).Hi, 1, 0.25)
 	near(t, "mean of good", d.Summary()[2].Mean, 0, 0.2)
 }
 
@@ -221,19 +221,19 @@ func TestLimitsAtBounds(t *testing.T) {
 	mirrored := sample(diag.Param{Lo: math.Inf(-1), Hi: 0}, n, 1, func(r *rand.Rand) float64 { return -r.ExpFloat64() })
 	gamma := sample(positive, n, 1, func(r *rand.Rand) float64 { return r.ExpFloat64() + r.ExpFloat64() + r.ExpFloat64() })
 	for name, c := range map[string]struct{ got, want diag.Interval }{
-		"upper":      {exp.Limits(0, 0.95), diag.Interval{Hi: 2.996, Kind: diag.UpperLimit}},
-		"HDI":        {exp.HDI(0, 0.95), diag.Interval{Hi: 2.996, Kind: diag.UpperLimit}},
-		"asked for":  {gamma.UpperLimit(0, 0.9), diag.Interval{Hi: 5.322, Kind: diag.UpperLimit}},
-		"from below": {gamma.LowerLimit(0, 0.9), diag.Interval{Lo: 1.102, Hi: math.Inf(1), Kind: diag.LowerLimit}},
-		"lower":      {mirrored.Limits(0, 0.95), diag.Interval{Lo: -2.996, Kind: diag.LowerLimit}},
-		"flat":       {sample(unit, n, 1, (*rand.Rand).Float64).Limits(0, 0.95), diag.Interval{Hi: 1, Kind: diag.Unconstrained}},
-		"skewed":     {gamma.Limits(0, 0.9), diag.Interval{Lo: 0.441, Hi: 5.479}},
+		"upper":      {exp.Interval(0, 0.95), diag.Interval{Hi: 2.996, LoOpen: true}},
+		"HDI":        {exp.HDI(0, 0.95), diag.Interval{Hi: 2.996, LoOpen: true}},
+		"asked for":  {gamma.UpperLimit(0, 0.9), diag.Interval{Hi: 5.322, LoOpen: true}},
+		"from below": {gamma.LowerLimit(0, 0.9), diag.Interval{Lo: 1.102, Hi: math.Inf(1), HiOpen: true}},
+		"lower":      {mirrored.Interval(0, 0.95), diag.Interval{Lo: -2.996, HiOpen: true}},
+		"flat":       {sample(unit, n, 1, (*rand.Rand).Float64).Interval(0, 0.95), diag.Interval{Hi: 1, LoOpen: true, HiOpen: true}},
+		"skewed":     {gamma.Interval(0, 0.9), diag.Interval{Lo: 0.441, Hi: 5.479}},
 		"tails":      {gamma.EqualTail(0, 0.9), diag.Interval{Lo: 0.818, Hi: 6.296}},
 	} {
 		near(t, name+" Lo", c.got.Lo, c.want.Lo, 0.1)
 		near(t, name+" Hi", c.got.Hi, c.want.Hi, 0.1)
-		if c.got.Kind != c.want.Kind {
-			t.Errorf("%s: kind %d, want %d", name, c.got.Kind, c.want.Kind)
+		if c.got.LoOpen != c.want.LoOpen || c.got.HiOpen != c.want.HiOpen {
+			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
 		}
 	}
 }

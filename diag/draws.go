@@ -1,30 +1,17 @@
 package diag
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/ergodic/ergodic/internal/text"
 )
 
 // MaxDraws is the most draws that a Draws holds, over all its chains and with
 // repeats counted. Judging a parameter takes about 100 bytes a draw.
 const MaxDraws = 200_000_000
-
-// ErrInvalid is wrapped by every error about draws or settings that make no
-// sense.
-var ErrInvalid = errors.New("invalid input")
-
-// invalidError is an ErrInvalid with a message of its own.
-type invalidError string
-
-func (e invalidError) Error() string { return "diag: " + string(e) }
-func (e invalidError) Unwrap() error { return ErrInvalid }
-
-func invalid(format string, args ...any) error {
-	return invalidError(fmt.Sprintf(format, args...))
-}
 
 // Chain is one chain's record, as columns of equal length. A row of them is one
 // draw, or with Repeats several equal draws in succession.
@@ -246,7 +233,7 @@ func (d *Draws) Len() int { return d.draws }
 
 // String says in a line what the draws hold. [Draws.Summary] prints as a table.
 func (d *Draws) String() string {
-	return fmt.Sprintf("%s (chains: %d, draws: %d)", listOf(d.Names()), len(d.chains), d.draws)
+	return fmt.Sprintf("%s (chains: %d, draws: %d)", text.List(d.Names()), len(d.chains), d.draws)
 }
 
 // Chain returns chain k as it is stored. Its slices must not be changed.
@@ -276,26 +263,6 @@ func expand(dst, rows []float64, repeats []int) {
 			t++
 		}
 	}
-}
-
-// Select returns the named parameters alone, in the order given.
-func (d *Draws) Select(names ...string) (*Draws, error) {
-	params := make([]Param, len(names))
-	chains := slices.Clone(d.chains)
-	for k := range chains {
-		chains[k].Values = make([][]float64, len(names))
-	}
-	for j, name := range names {
-		i := d.Index(name)
-		if i < 0 {
-			return nil, invalid("no parameter is named %q; there are %s", name, listOf(d.Names()))
-		}
-		params[j] = d.params[i]
-		for k := range chains {
-			chains[k].Values[j] = d.chains[k].Values[i]
-		}
-	}
-	return New(params, chains...)
 }
 
 func isFinite(x float64) bool { return x-x == 0 }

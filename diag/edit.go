@@ -1,8 +1,12 @@
 package diag
 
 import (
+	"maps"
 	"math"
 	"slices"
+
+	"github.com/ergodic/ergodic/internal/names"
+	"github.com/ergodic/ergodic/internal/text"
 )
 
 // DropBurnIn returns the draws without the first n of each chain, repeats
@@ -113,7 +117,7 @@ func Merge(runs ...*Draws) (*Draws, error) {
 	for r, run := range runs {
 		d, err := run.Select(names...)
 		if err != nil || len(run.params) != len(params) {
-			return nil, invalid("run %d has parameters %s and run 0 has %s; Select those that they share", r, listOf(run.Names()), listOf(names))
+			return nil, invalid("run %d has parameters %s and run 0 has %s; Select those that they share", r, text.List(run.Names()), text.List(names))
 		}
 		for i, p := range d.params {
 			if err := params[i].widen(p, r); err != nil {
@@ -152,4 +156,38 @@ func (p *Param) widen(other Param, run int) error {
 	otherLo, otherHi := other.Bounds()
 	p.Lo, p.Hi = min(lo, otherLo), max(hi, otherHi)
 	return nil
+}
+
+// Select returns the named parameters alone, in the order given. "beta" also
+// stands for beta[1], beta[2], ...
+func (d *Draws) Select(params ...string) (*Draws, error) {
+	chosen, err := names.Expand(d.Names(), params)
+	if err != nil {
+		return nil, invalid("%w", err)
+	}
+	kept, chains := make([]Param, len(chosen)), slices.Clone(d.chains)
+	for k := range chains {
+		chains[k].Values = make([][]float64, len(chosen))
+	}
+	for j, i := range chosen {
+		kept[j] = d.params[i]
+		for k := range chains {
+			chains[k].Values[j] = d.chains[k].Values[i]
+		}
+	}
+	return New(kept, chains...)
+}
+
+// WithLabels returns the same draws with a [Param.Label], which is LaTeX for
+// figures and tables, for each parameter that is named in labels.
+func (d *Draws) WithLabels(labels map[string]string) (*Draws, error) {
+	params, all := d.Params(), d.Names()
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		i, err := names.Find(all, name)
+		if err != nil {
+			return nil, invalid("%w", err)
+		}
+		params[i].Label = labels[name]
+	}
+	return assemble(params, d.index, d.chains), nil
 }

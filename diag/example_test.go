@@ -142,7 +142,7 @@ func ExampleMerge() {
 	}
 	fmt.Println(d)
 	// Output:
-	// mass, signal (chains: 8, draws: 80000)
+	// mass and signal (chains: 8, draws: 80000)
 }
 
 func ExampleDraws_Derive() {
@@ -184,10 +184,10 @@ func ExampleFromMatrix() {
 	// ⎣ 3.5  13.0⎦
 }
 
-func ExampleDraws_Limits() {
+func ExampleDraws_Interval() {
 	d := exampleDraws(2.4)
 	for i, name := range d.Names() {
-		fmt.Println(name, d.Limits(i, 0.95))
+		fmt.Println(name, d.Interval(i, 0.95))
 	}
 	fmt.Println("equal tails:", d.EqualTail(1, 0.95))
 	fmt.Println("highest density:", d.HDI(0, 0.68))
@@ -274,4 +274,16 @@ func ExampleLOO() {
 	fmt.Println(loo)
 	// Output:
 	// ELPD -1.42 ± 0.39 with 0.5 effective parameters
+}
+
+func ExampleDraws_WithLabels() {
+	d, err := diag.New(diag.Named("tau", "n"), diag.Chain{Values: [][]float64{{2.1, 2.3}, {40, 44}}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if d, err = d.WithLabels(map[string]string{"tau": `\tau_\mu`}); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(d.Params()[0].Label)
+	// Output: \tau_\mu
 }

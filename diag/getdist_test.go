@@ -83,9 +83,9 @@ func TestMatchesGetDist(t *testing.T) {
 
 func checkLimits(t *testing.T, d *diag.Draws, name string, prob float64, want []any) {
 	i := d.Index(name)
-	got := d.Limits(i, prob)
-	kind := map[any]diag.IntervalKind{"two": diag.TwoSided, ">": diag.UpperLimit, "<": diag.LowerLimit, "none": diag.Unconstrained}[want[2]]
-	if got.Kind == kind {
+	got := d.Interval(i, prob)
+	open := map[any][2]bool{"two": {}, ">": {true, false}, "<": {false, true}, "none": {true, true}}[want[2]]
+	if [2]bool{got.LoOpen, got.HiOpen} == open {
 		near(t, name+" lower limit", got.Lo, want[0].(float64), d.SD(i)/4)
 		near(t, name+" upper limit", got.Hi, want[1].(float64), d.SD(i)/4)
 		return

@@ -1,43 +1,45 @@
 package diag
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/ergodic/ergodic/internal/text"
 )
 
-// Interval is a credible interval. Its ends are NaN if a draw is, or if Prob is
-// not between 0 and 1.
+// Interval is a credible interval or, from a best fit, a confidence interval.
 type Interval struct {
 	Lo, Hi float64
-	Prob   float64 // the probability between them
-	Kind   IntervalKind
+	Prob   float64 // the probability between them, or the confidence level
+
+	// LoOpen and HiOpen mark an end that the data do not set, such as a bound of
+	// the parameter or an infinity. With LoOpen alone, Hi is an upper limit.
+	LoOpen, HiOpen bool
 }
 
-// IntervalKind says which ends of an Interval the draws determine. Any other
-// end is the parameter's bound.
-type IntervalKind int
-
-// The kinds of interval.
-const (
-	TwoSided      IntervalKind = iota
-	UpperLimit                 // only Hi
-	LowerLimit                 // only Lo
-	Unconstrained              // neither
-)
+// MarshalJSON writes an end that is infinite or NaN as null.
+func (v Interval) MarshalJSON() ([]byte, error) {
+	type plain Interval
+	return json.Marshal(struct {
+		Lo, Hi text.Number
+		plain
+	}{text.Number(v.Lo), text.Number(v.Hi), plain(v)})
+}
 
 // String gives the interval with digits that follow its width.
 func (v Interval) String() string {
 	scale := (v.Hi - v.Lo) / 4
-	switch v.Kind {
-	case UpperLimit:
-		return "< " + Format(v.Hi, scale)
-	case LowerLimit:
-		return "> " + Format(v.Lo, scale)
-	case Unconstrained:
+	switch {
+	case v.LoOpen && v.HiOpen:
 		return "unconstrained"
+	case v.LoOpen:
+		return "< " + Format(v.Hi, scale)
+	case v.HiOpen:
+		return "> " + Format(v.Lo, scale)
 	}
 	return Format(v.Lo, scale) + " to " + Format(v.Hi, scale)
 }
@@ -78,12 +80,12 @@ func (d *Draws) LowerLimit(i int, p float64) Interval {
 
 func (a *analysis) upperLimit(i int, p float64) Interval {
 	lo, _ := a.d.params[i].Bounds()
-	return Interval{Lo: min(lo, a.value[0]), Hi: a.quantile(p), Kind: UpperLimit}
+	return Interval{Lo: min(lo, a.value[0]), Hi: a.quantile(p), LoOpen: true}
 }
 
 func (a *analysis) lowerLimit(i int, p float64) Interval {
 	_, hi := a.d.params[i].Bounds()
-	return Interval{Lo: a.quantile(1 - p), Hi: max(hi, a.value[len(a.value)-1]), Kind: LowerLimit}
+	return Interval{Lo: a.quantile(1 - p), Hi: max(hi, a.value[len(a.value)-1]), HiOpen: true}
 }
 
 // HDI returns the highest-density interval: the narrowest that holds a share p
@@ -122,12 +124,15 @@ func (a *analysis) narrowest(p float64) Interval {
 	return best
 }
 
-// Limits returns the interval of probability p that a paper would quote for
+// Interval returns the interval of probability p that a paper would quote for
 // parameter i, by GetDist's convention. Where the density is still high at a
-// hard bound, it is a one-sided limit, or Unconstrained if that holds at both.
+// hard bound, it is a one-sided limit, or open at both ends if so at both.
 // Otherwise it is the equal-tail interval if the density is about the same at
 // its ends, and if not, the range of the highest smoothed density.
-func (d *Draws) Limits(i int, p float64) Interval {
+//
+// The ends of this and every other interval are NaN if a draw is, or if p is not
+// between 0 and 1.
+func (d *Draws) Interval(i int, p float64) Interval {
 	return d.interval(i, p, func(a *analysis) Interval {
 		tails := a.equalTail(p)
 		density, err := a.density(i)
@@ -140,7 +145,7 @@ func (d *Draws) Limits(i int, p float64) Interval {
 		atLo, atHi := ax.hardEnds[0] && y[0] > high, ax.hardEnds[1] && y[len(y)-1] > high
 		switch {
 		case atLo && atHi || ax.wraps && floats.Min(y) > high:
-			return Interval{Lo: ax.lo, Hi: ax.hi, Kind: Unconstrained}
+			return Interval{Lo: ax.lo, Hi: ax.hi, LoOpen: true, HiOpen: true}
 		case atLo:
 			return a.upperLimit(i, p)
 		case atHi:

@@ -1,7 +1,6 @@
 package diag
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -9,25 +8,23 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ergodic/ergodic/internal/names"
+	"github.com/ergodic/ergodic/internal/text"
 	"github.com/ergodic/ergodic/internal/vec"
 )
 
-// ErrUnreliable comes with a LOO estimate in which some points have so much
-// influence that importance sampling cannot leave them out.
-var ErrUnreliable = errors.New("unreliable estimate")
-
 // Predictive estimates how well a model would predict new data.
 type Predictive struct {
-	ELPD      float64   // the expected log predictive density; higher is better, and -2 ELPD is on the scale of AIC
-	SE        float64   // its standard error, from the scatter of the points
-	Params    float64   // the effective number of parameters
-	Pointwise []float64 // each point's part of ELPD
-	ParetoK   []float64 // each point's influence; nil for WAIC
+	ELPD            float64   // the expected log predictive density; higher is better, and -2 ELPD is on the scale of AIC
+	Error           float64   // its standard error, from the scatter of the points
+	EffectiveParams float64   // the effective number of parameters
+	Pointwise       []float64 // each point's part of ELPD
+	ParetoK         []float64 // each point's influence; nil for WAIC
 }
 
 // String gives the estimate and its error.
 func (p *Predictive) String() string {
-	return fmt.Sprintf("ELPD %s ± %s with %.1f effective parameters", Format(p.ELPD, p.SE), Format(p.SE, p.SE), p.Params)
+	return fmt.Sprintf("ELPD %s ± %s with %.1f effective parameters", Format(p.ELPD, p.Error), Format(p.Error, p.Error), p.EffectiveParams)
 }
 
 // Compare returns p's ELPD less that of another model of the same data, and the
@@ -46,11 +43,15 @@ func sumAndError(x []float64) (sum, se float64) {
 
 // LOO estimates leave-one-out cross-validation by Pareto-smoothed importance
 // sampling, as R's loo package does. Each parameter of logLik is the log
-// likelihood of one data point; [Draws.Map] makes such draws.
+// likelihood of one data point; [Draws.Map] makes such draws, and package fit
+// has Posterior.LOO.
 //
 // If a point's Pareto k is over 0.7, or less with under 2200 draws, LOO returns
 // the estimate along with an ErrUnreliable that names the points.
 func LOO(logLik *Draws) (*Predictive, error) {
+	if err := checkLogLik(logLik); err != nil {
+		return nil, err
+	}
 	ks := make([]float64, len(logLik.params))
 	p, err := predict(logLik, func(a *analysis, i int, ll, weight []float64) (elpd float64) {
 		ks[i], elpd = a.leaveOut(ll, weight)
@@ -69,7 +70,7 @@ func LOO(logLik *Draws) (*Predictive, error) {
 	}
 	if bad != nil {
 		return p, fmt.Errorf("diag: %w: Pareto k is over %.2f, and up to %.2f, for %s; refit without each such point, or use a model with wider tails",
-			ErrUnreliable, limit, slices.Max(ks), listOf(bad))
+			ErrUnreliable, limit, slices.Max(ks), text.List(bad))
 	}
 	return p, nil
 }
@@ -77,6 +78,9 @@ func LOO(logLik *Draws) (*Predictive, error) {
 // WAIC returns the widely applicable information criterion for draws like those
 // that [LOO] takes. LOO is the more robust, and says when it fails.
 func WAIC(logLik *Draws) (*Predictive, error) {
+	if err := checkLogLik(logLik); err != nil {
+		return nil, err
+	}
 	return predict(logLik, func(a *analysis, _ int, ll, weight []float64) float64 {
 		fit := a.logMeanExp(ll, weight)
 		_, sd := meanSD(ll, weight)
@@ -85,10 +89,24 @@ func WAIC(logLik *Draws) (*Predictive, error) {
 }
 
 // predict sums elpd over the points. elpd may overwrite the log likelihoods.
-func predict(logLik *Draws, elpd func(a *analysis, i int, ll, weight []float64) float64) (*Predictive, error) {
-	if logLik.draws < 2 {
-		return nil, invalid("there are %d draws of the log likelihood; a predictive estimate needs many", logLik.draws)
+// checkLogLik refuses what are plainly draws of a model's parameters.
+func checkLogLik(logLik *Draws) error {
+	if logLik == nil || logLik.draws < 2 {
+		return invalid("there are under two draws of the log likelihood; a predictive estimate needs many")
 	}
+	groups := names.Groups(logLik.Names())
+	if n := len(groups["log_lik"]); n > 0 && n < len(logLik.params) {
+		return invalid(`the draws hold other quantities beside log_lik; pass their Select("log_lik")`)
+	}
+	for _, p := range logLik.params {
+		if lo, _ := p.Bounds(); isFinite(lo) {
+			return invalid("%s is bounded below, so it is no log likelihood; pass each data point's log likelihood, not the posterior's draws", p.Name)
+		}
+	}
+	return nil
+}
+
+func predict(logLik *Draws, elpd func(a *analysis, i int, ll, weight []float64) float64) (*Predictive, error) {
 	p := &Predictive{Pointwise: make([]float64, len(logLik.params))}
 	fit, errs := make([]float64, len(p.Pointwise)), make([]error, len(p.Pointwise))
 	logLik.eachParam(func(a *analysis, i int) {
@@ -105,8 +123,8 @@ func predict(logLik *Draws, elpd func(a *analysis, i int, ll, weight []float64) 
 			return nil, err
 		}
 	}
-	p.ELPD, p.SE = sumAndError(p.Pointwise)
-	p.Params = floats.Sum(fit) - p.ELPD
+	p.ELPD, p.Error = sumAndError(p.Pointwise)
+	p.EffectiveParams = floats.Sum(fit) - p.ELPD
 	return p, nil
 }
 

@@ -1,15 +1,10 @@
 package diag
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 )
-
-// ErrConstant is wrapped by the error for asking the shape or the time scale of
-// draws that do not vary.
-var ErrConstant = errors.New("no variance")
 
 // marginal is what histograms and densities need to know of one parameter.
 type marginal struct {

@@ -157,7 +157,7 @@ func TestAwkwardDrawsNeverPanic(t *testing.T) {
 			t.Skip(err)
 		}
 		s, v := d.Summary(), d.Verdict(diag.Thresholds{})
-		if text := s.String() + s.LaTeX() + v.String() + d.Limits(0, 0.68).String() + d.HDI(0, 1).String(); v.OK() || strings.Contains(text, "%!") {
+		if text := s.String() + s.LaTeX() + v.String() + d.Interval(0, 0.68).String() + d.HDI(0, 1).String(); v.OK() || strings.Contains(text, "%!") {
 			t.Fatal(text)
 		}
 		if p, err := d.Density(0); err == nil {

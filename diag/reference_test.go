@@ -167,13 +167,13 @@ func TestMatchesLoo(t *testing.T) {
 	for name, got := range map[string]*diag.Predictive{"loo": loo, "waic": waic} {
 		want := map[string]result{"loo": ref.LogLik.LOO, "waic": ref.LogLik.WAIC}[name]
 		near(t, name, got.ELPD, want.Estimates["elpd_"+name].Estimate, 1e-9)
-		near(t, name+" SE", got.SE, want.Estimates["elpd_"+name].SE, 1e-9)
-		near(t, name+" parameters", got.Params, want.Estimates["p_"+name].Estimate, 1e-9)
+		near(t, name+" SE", got.Error, want.Estimates["elpd_"+name].SE, 1e-9)
+		near(t, name+" parameters", got.EffectiveParams, want.Estimates["p_"+name].Estimate, 1e-9)
 		for i := range points {
 			near(t, name+" of a point", got.Pointwise[i], want.Pointwise["elpd_"+name][i], 1e-9)
 		}
 	}
-	if difference, se, err := loo.Compare(waic); err != nil || math.Abs(difference-(loo.ELPD-waic.ELPD)) > 1e-12 || !(se > 0 && se < loo.SE/100) {
+	if difference, se, err := loo.Compare(waic); err != nil || math.Abs(difference-(loo.ELPD-waic.ELPD)) > 1e-12 || !(se > 0 && se < loo.Error/100) {
 		t.Errorf("Compare = %g, %g, %v", difference, se, err)
 	}
 }

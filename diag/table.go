@@ -6,49 +6,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/ergodic/ergodic/internal/text"
 )
-
-// Format writes x to the decimal place of the second digit of its uncertainty:
-// 2.19703 with 0.0123 is "2.197". Very large and small numbers get an exponent.
-// Without a positive, finite uncertainty, x keeps up to six digits.
-func Format(x, uncertainty float64) string {
-	if !isFinite(x) || !isFinite(uncertainty) || uncertainty <= 0 {
-		return strconv.FormatFloat(x, 'g', 6, 64)
-	}
-	place := exponent(uncertainty, 1) - 1
-	size := max(math.Abs(x), uncertainty)
-	lead := exponent(size, 16)
-	place = max(place, lead-16)
-	if lead >= -4 && (lead < 6 || place <= 0) {
-		if place > 0 {
-			x = math.Round(x/math.Pow10(place)) * math.Pow10(place)
-		}
-		return fixed(x, max(-place, 0))
-	}
-	if math.Abs(x) >= uncertainty {
-		return strconv.FormatFloat(x, 'e', lead-place, 64)
-	}
-	// In two steps, because a power of ten may be subnormal.
-	return fmt.Sprintf("%se%+03d", fixed(x/math.Pow10(lead/2)/math.Pow10(lead-lead/2), max(lead-place, 0)), lead)
-}
-
-// exponent returns the power of ten of x once it is rounded to 1 + decimals digits.
-func exponent(x float64, decimals int) int {
-	_, power, _ := strings.Cut(strconv.FormatFloat(x, 'e', decimals, 64), "e")
-	n, _ := strconv.Atoi(power) // FormatFloat wrote it
-	return n
-}
-
-// fixed writes x with the given decimals, and zero without a sign.
-func fixed(x float64, decimals int) string {
-	s := strconv.FormatFloat(x, 'f', decimals, 64)
-	if strings.Trim(s, "-0.") == "" {
-		return strings.TrimPrefix(s, "-")
-	}
-	return s
-}
 
 var summaryHeader = []string{"", "mean", "sd", "5%", "50%", "95%", "MCSE", "bulk ESS", "tail ESS", "R-hat"}
 
@@ -81,40 +41,10 @@ func (s Summary) grid(name func(Row) string) [][]string {
 	return grid
 }
 
-// align pads the first column on the right and the others on the left, and
-// joins each row's cells.
-func align(grid [][]string, separator string) []string {
-	widths := make([]int, len(grid[0]))
-	for _, row := range grid {
-		for j, cell := range row {
-			widths[j] = max(widths[j], utf8.RuneCountInString(cell))
-		}
-	}
-	widths[0] = -widths[0]
-	lines := make([]string, len(grid))
-	for i, row := range grid {
-		for j, cell := range row {
-			row[j] = fmt.Sprintf("%*s", widths[j], cell)
-		}
-		lines[i] = strings.Join(row, separator)
-	}
-	return lines
-}
-
-// oneLine replaces control characters, which would break a table, by spaces.
-func oneLine(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, s)
-}
-
 // String returns the table as aligned text. Each value is given to the second
 // digit of the parameter's standard deviation.
 func (s Summary) String() string {
-	return strings.Join(align(s.grid(func(r Row) string { return oneLine(r.Name) }), "  "), "\n")
+	return strings.Join(text.Align(s.grid(func(r Row) string { return r.Name }), "  "), "\n")
 }
 
 var markdownEscaper = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`",
@@ -122,7 +52,7 @@ var markdownEscaper = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "_", 
 
 // Markdown returns the table in GitHub's Markdown.
 func (s Summary) Markdown() string {
-	lines := align(s.grid(func(r Row) string { return markdownEscaper.Replace(oneLine(r.Name)) }), " | ")
+	lines := text.Align(s.grid(func(r Row) string { return markdownEscaper.Replace(r.Name) }), " | ")
 	var b strings.Builder
 	for i, line := range lines {
 		fmt.Fprintf(&b, "| %s |\n", line)
@@ -142,16 +72,16 @@ var latexEscaper = strings.NewReplacer(`\`, `\textbackslash{}`, "{", `\{`, "}", 
 func (s Summary) LaTeX() string {
 	grid := s.grid(func(r Row) string {
 		if r.Label != "" {
-			return "$" + oneLine(r.Label) + "$"
+			return "$" + text.OneLine(r.Label) + "$"
 		}
-		return latexEscaper.Replace(oneLine(r.Name))
+		return latexEscaper.Replace(text.OneLine(r.Name))
 	})
 	for _, row := range grid {
 		for j := 1; j < len(row); j++ {
 			row[j] = latexCell(row[j])
 		}
 	}
-	lines := align(grid, " & ")
+	lines := text.Align(grid, " & ")
 	var b strings.Builder
 	fmt.Fprintf(&b, "\\begin{tabular}{l%s}\n\\hline\n%s \\\\\n\\hline\n", strings.Repeat("r", len(summaryHeader)-1), lines[0])
 	for _, line := range lines[1:] {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/ergodic/ergodic/internal/text"
 )
 
 // Thresholds are what every parameter must meet. The zero value is the
@@ -148,11 +150,11 @@ func (v Verdict) String() string {
 		}
 		fmt.Fprintf(&b, "\n%v", worst)
 		if others != nil {
-			fmt.Fprintf(&b, " Likewise %s.", listOf(others))
+			fmt.Fprintf(&b, " Likewise %s.", text.List(others))
 		}
 	}
 	if v.Constant != nil {
-		fmt.Fprintf(&b, "\nConstant: %s.", listOf(v.Constant))
+		fmt.Fprintf(&b, "\nConstant: %s.", text.List(v.Constant))
 	}
 	if v.OK() && v.Divergent > 0 {
 		fmt.Fprintf(&b, "\nDivergent transitions: %d.", v.Divergent)
@@ -177,13 +179,4 @@ func (p Problem) String() string {
 		s += fmt.Sprintf(" (R-hat %.3f, bulk ESS %.0f, tail ESS %.0f)", p.RHat, math.Floor(p.BulkESS), math.Floor(p.TailESS))
 	}
 	return s + ". " + p.Symptom.Advice()
-}
-
-// listOf joins the first few names.
-func listOf(names []string) string {
-	const shown = 8
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

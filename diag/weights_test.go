@@ -135,14 +135,3 @@ func TestWeightedStatisticsMatchGonum(t *testing.T) {
 		t.Error("a matrix changed on its way through FromMatrix")
 	}
 }
-
-func TestAsRepeats(t *testing.T) {
-	if got, ok := diag.AsRepeats([]float64{1, 3}, nil, []float64{2}); !ok || !slices.Equal(slices.Concat(got...), []int{1, 3, 2}) {
-		t.Errorf("got %v, %v", got, ok)
-	}
-	for _, w := range [][]float64{{1, 2.5}, {1, 0}, {1, math.NaN()}, {1, math.Inf(1)}, {1e6, 3e6}} {
-		if _, ok := diag.AsRepeats([]float64{1}, w); ok {
-			t.Errorf("%v were taken for repeat counts", w)
-		}
-	}
-}

@@ -118,7 +118,7 @@ func TestExactCases(t *testing.T) {
 
 func (c exactCase) checkStationary(t *testing.T, m *markov.Matrix) {
 	for method, tolerance := range map[markov.Method]float64{markov.Automatic: exact, markov.Solved: exact, markov.Iterated: 1e-10} {
-		laws, err := m.StationaryLaws(t.Context(), markov.StationaryConfig{Method: method})
+		laws, err := m.StationaryLaws(t.Context(), markov.StationaryOptions{Method: method})
 		if stiff := c.ID == "coupled_1e-14" || c.N > 50; stiff && method == markov.Iterated && errors.Is(err, markov.ErrNotConverged) {
 			continue
 		}
@@ -199,7 +199,7 @@ func (c exactCase) checkAbsorption(t *testing.T, m *markov.Matrix) {
 
 func TestExactEstimates(t *testing.T) {
 	for _, c := range readCases(t).Estimation {
-		e := must(markov.FromSequences(c.N, c.Sequences, markov.EstimateConfig{NeverLeft: markov.MakeAbsorbing}))
+		e := must(markov.FromSequences(c.N, c.Sequences, markov.EstimateOptions{NeverLeft: markov.MakeAbsorbing}))
 		for i, want := range c.MLE {
 			if want == nil {
 				want = must(e.PointMass(i))

@@ -23,7 +23,7 @@ func anyChain(t *rapid.T) *markov.Matrix {
 			counts.Set(i, rng.IntN(n), 0.2+rng.Float64())
 		}
 	}
-	return must(markov.FromCounts(counts, markov.EstimateConfig{})).Matrix
+	return must(markov.FromCounts(counts, markov.EstimateOptions{})).Matrix
 }
 
 func gcd(a, b int) int {

@@ -22,8 +22,8 @@ const (
 	MakeUniform                 // every state is equally likely to follow
 )
 
-// EstimateConfig tunes an estimate. Its zero value gives maximum likelihood.
-type EstimateConfig struct {
+// EstimateOptions tunes an estimate. Its zero value gives maximum likelihood.
+type EstimateOptions struct {
 	// Smoothing is added to every count in each row that has data: 1 is
 	// Laplace's rule. It makes the matrix dense.
 	Smoothing float64
@@ -55,23 +55,23 @@ type Estimate struct {
 // FromCounts estimates a chain from the number of steps seen from each state
 // (row) to each state (column). The counts need not be whole, so the weights of
 // a graph's edges give its random walk.
-func FromCounts(counts mat.Matrix, cfg EstimateConfig) (*Estimate, error) {
+func FromCounts(counts mat.Matrix, opt EstimateOptions) (*Estimate, error) {
 	a, err := readMatrix(counts, "count")
 	if err != nil {
 		return nil, err
 	}
-	return estimate(a, cfg, strconv.Itoa)
+	return estimate(a, opt, strconv.Itoa)
 }
 
 // FromSequences estimates a chain on n states from observed paths. No step is
 // counted from the end of one sequence to the start of the next.
-func FromSequences(n int, sequences [][]int, cfg EstimateConfig) (*Estimate, error) {
-	return fromSequences(n, sequences, cfg, strconv.Itoa)
+func FromSequences(n int, sequences [][]int, opt EstimateOptions) (*Estimate, error) {
+	return fromSequences(n, sequences, opt, strconv.Itoa)
 }
 
 // FromLabelled is [FromSequences] for named states. The states are the labels
 // that occur, in sorted order.
-func FromLabelled(sequences [][]string, cfg EstimateConfig) (*Estimate, error) {
+func FromLabelled(sequences [][]string, opt EstimateOptions) (*Estimate, error) {
 	index := map[string]int{}
 	for k, sequence := range sequences {
 		for t, label := range sequence {
@@ -92,7 +92,7 @@ func FromLabelled(sequences [][]string, cfg EstimateConfig) (*Estimate, error) {
 			numbered[k][t] = index[label]
 		}
 	}
-	e, err := fromSequences(len(labels), numbered, cfg, func(i int) string { return labels[i] })
+	e, err := fromSequences(len(labels), numbered, opt, func(i int) string { return labels[i] })
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func FromLabelled(sequences [][]string, cfg EstimateConfig) (*Estimate, error) {
 	return e, nil
 }
 
-func fromSequences(n int, sequences [][]int, cfg EstimateConfig, label func(int) string) (*Estimate, error) {
+func fromSequences(n int, sequences [][]int, opt EstimateOptions, label func(int) string) (*Estimate, error) {
 	if !slices.ContainsFunc(sequences, func(s []int) bool { return len(s) > 1 }) {
 		return nil, invalid("the sequences hold no step; one at least needs two states")
 	}
@@ -134,25 +134,25 @@ func fromSequences(n int, sequences [][]int, cfg EstimateConfig, label func(int)
 		for step, count := range tally {
 			add(step/n, step%n, count)
 		}
-	}), cfg, label)
+	}), opt, label)
 }
 
-func estimate(counts *sparse.Matrix, cfg EstimateConfig, label func(int) string) (*Estimate, error) {
+func estimate(counts *sparse.Matrix, opt EstimateOptions, label func(int) string) (*Estimate, error) {
 	n := counts.Len()
 	unseen := where(n, func(i int) bool { return len(counts.Successors(i)) == 0 })
 	switch {
-	case !isWeight(cfg.Smoothing):
-		return nil, invalid("Smoothing is %g; it must be finite and not negative", cfg.Smoothing)
-	case cfg.NeverLeft < Refuse || cfg.NeverLeft > MakeUniform:
-		return nil, invalid("NeverLeft is %d; use Refuse, MakeAbsorbing or MakeUniform", cfg.NeverLeft)
-	case cfg.NeverLeft == Refuse && len(unseen) > 0:
+	case !isWeight(opt.Smoothing):
+		return nil, invalid("Smoothing is %g; it must be finite and not negative", opt.Smoothing)
+	case opt.NeverLeft < Refuse || opt.NeverLeft > MakeUniform:
+		return nil, invalid("NeverLeft is %d; use Refuse, MakeAbsorbing or MakeUniform", opt.NeverLeft)
+	case opt.NeverLeft == Refuse && len(unseen) > 0:
 		return nil, &NeverLeftError{unseen, list(unseen, label)}
 	}
 	entries := len(counts.Col) + len(unseen)
-	if cfg.Smoothing > 0 {
+	if opt.Smoothing > 0 {
 		entries = (n-len(unseen))*n + len(unseen)
 	}
-	if cfg.NeverLeft == MakeUniform {
+	if opt.NeverLeft == MakeUniform {
 		entries += len(unseen) * (n - 1)
 	}
 	if err := checkEntries(entries); err != nil {
@@ -163,20 +163,20 @@ func estimate(counts *sparse.Matrix, cfg EstimateConfig, label func(int) string)
 	for i := range n {
 		cols, vals := counts.Row(i)
 		if len(cols) > 0 {
-			totals[i] = vec.Sum(vals) + float64(n)*cfg.Smoothing
+			totals[i] = vec.Sum(vals) + float64(n)*opt.Smoothing
 		}
 		switch {
 		case !isWeight(totals[i]):
 			return nil, invalid("the counts from state %s sum to %g; scale them down", label(i), totals[i])
-		case len(cols) == 0 && cfg.NeverLeft == MakeAbsorbing:
+		case len(cols) == 0 && opt.NeverLeft == MakeAbsorbing:
 			p.Add(i, 1)
 		case len(cols) == 0:
 			for j := range n {
 				p.Add(j, 1/float64(n))
 			}
-		case cfg.Smoothing > 0:
+		case opt.Smoothing > 0:
 			for j := range n {
-				p.Add(j, (counts.At(i, j)+cfg.Smoothing)/totals[i])
+				p.Add(j, (counts.At(i, j)+opt.Smoothing)/totals[i])
 			}
 		default:
 			for k, j := range cols {
@@ -185,7 +185,7 @@ func estimate(counts *sparse.Matrix, cfg EstimateConfig, label func(int) string)
 		}
 		p.EndRow()
 	}
-	return &Estimate{newMatrix(p), counts, totals, cfg.Smoothing > 0}, nil
+	return &Estimate{newMatrix(p), counts, totals, opt.Smoothing > 0}, nil
 }
 
 // Count returns the number of steps observed from i to j. Like At, it panics if

@@ -205,7 +205,7 @@ func (m *Matrix) Limit(ctx context.Context) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	laws, err := m.StationaryLaws(ctx, StationaryConfig{})
+	laws, err := m.StationaryLaws(ctx, StationaryOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func ExamplePaths() {
 		log.Fatal(err)
 	}
 	start := func(_ int, src rand.Source) (markov.Chain[int], error) { return light.Walk(0, src) }
-	paths, err := markov.Paths(context.Background(), start, markov.PathsConfig{Paths: 100, Steps: 10_000, Seed: 1})
+	paths, err := markov.Paths(context.Background(), start, markov.PathsOptions{Paths: 100, Steps: 10_000, Seed: 1})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -42,7 +42,7 @@ func ExampleNewSparse() {
 
 func ExampleFromLabelled() {
 	days := strings.Fields("sun sun rain rain sun sun sun rain sun sun rain rain rain sun")
-	weather, err := markov.FromLabelled([][]string{days}, markov.EstimateConfig{})
+	weather, err := markov.FromLabelled([][]string{days}, markov.EstimateOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -95,7 +95,7 @@ func ExampleMatrix_StationaryLaws() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	laws, err := m.StationaryLaws(context.Background(), markov.StationaryConfig{Method: markov.Iterated})
+	laws, err := m.StationaryLaws(context.Background(), markov.StationaryOptions{Method: markov.Iterated})
 	if err != nil {
 		log.Fatal(err)
 	}

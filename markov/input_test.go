@@ -14,7 +14,7 @@ import (
 
 func TestBadInput(t *testing.T) {
 	m, ctx, nan := atom(), t.Context(), math.NaN()
-	var plain markov.EstimateConfig
+	var plain markov.EstimateOptions
 	for _, c := range []struct {
 		err   error
 		words string
@@ -41,7 +41,7 @@ func TestBadInput(t *testing.T) {
 		{errOf(markov.FromSequences(2, [][]int{{0, 1}, {1, 2}}, plain)), "sequence 1 has state 2 at position 1"},
 		{errOf(markov.FromSequences(2, [][]int{{0}, {}}, plain)), "no step"},
 		{errOf(markov.FromLabelled([][]string{{"a", "", "a"}}, plain)), "position 1"},
-		{errOf(markov.FromCounts(square(1), markov.EstimateConfig{Smoothing: -1})), "Smoothing is -1"},
+		{errOf(markov.FromCounts(square(1), markov.EstimateOptions{Smoothing: -1})), "Smoothing is -1"},
 		{errOf(markov.FromCounts(square(1e308, 1e308, 1, 1), plain)), "+Inf"},
 		{errOf(m.WithLabels("a", "b")), "2 labels for 3"},
 		{errOf(m.WithLabels("a", "b", "a")), "states 0 and 2"},
@@ -56,7 +56,7 @@ func TestBadInput(t *testing.T) {
 		{errOf(m.LawAfter(ctx, []float64{1}, 1)), "1 values for 3"},
 		{errOf(m.LawAfter(ctx, []float64{1, 0, 0}, -1)), "negative"},
 		{errOf(m.MixingTime(ctx, 0)), "epsilon is 0"},
-		{errOf(m.StationaryLaws(ctx, markov.StationaryConfig{Seed: 1})), "only to the Method Simulated"},
+		{errOf(m.StationaryLaws(ctx, markov.StationaryOptions{Seed: 1})), "only to the Method Simulated"},
 	} {
 		checkError(t, c.err, markov.ErrInvalid, c.words)
 	}
@@ -67,7 +67,7 @@ func TestLimitsOfSize(t *testing.T) {
 	for _, err := range []error{
 		errOf(markov.NewSparse(math.MaxInt, nil)),
 		errOf(markov.Ehrenfest(math.MaxInt)),
-		errOf(markov.FromCounts(big, markov.EstimateConfig{Smoothing: 1})),
+		errOf(markov.FromCounts(big, markov.EstimateOptions{Smoothing: 1})),
 		errOf(big.Power(ctx, 2)),
 		errOf(big.Limit(ctx)),
 		errOf(big.MeanPassageMatrix(ctx)),
@@ -97,17 +97,17 @@ func TestGonumMatrices(t *testing.T) {
 
 func TestEstimateErrorsAndSmoothing(t *testing.T) {
 	counts := square(3, 1, 0, 0, 2, 0, 0, 0, 0)
-	e := must(markov.FromCounts(counts, markov.EstimateConfig{NeverLeft: markov.MakeUniform}))
+	e := must(markov.FromCounts(counts, markov.EstimateOptions{NeverLeft: markov.MakeUniform}))
 	checkClose(t, "errors", []float64{e.StdErr(0, 0), e.StdErr(0, 2)}, []float64{math.Sqrt(3.0 / 64), 0}, exact)
 	checkClose(t, "uniform row", mat.Row(nil, 2, e), []float64{1.0 / 3, 1.0 / 3, 1.0 / 3}, exact)
 	if !math.IsNaN(e.StdErr(2, 0)) {
 		t.Errorf("a row without data has the error %g", e.StdErr(2, 0))
 	}
-	e = must(markov.FromCounts(counts, markov.EstimateConfig{Smoothing: 1, NeverLeft: markov.MakeAbsorbing}))
+	e = must(markov.FromCounts(counts, markov.EstimateOptions{Smoothing: 1, NeverLeft: markov.MakeAbsorbing}))
 	checkClose(t, "smoothed", mat.Row(nil, 0, e), []float64{4.0 / 7, 2.0 / 7, 1.0 / 7}, exact)
 	checkValue(t, "Beta(4, 3) deviation", e.StdErr(0, 0), math.Sqrt(12.0/49/8), exact)
 
-	many := must(markov.FromSequences(5000, [][]int{{4999, 7, 4999, 7, 7}}, markov.EstimateConfig{NeverLeft: markov.MakeAbsorbing}))
+	many := must(markov.FromSequences(5000, [][]int{{4999, 7, 4999, 7, 7}}, markov.EstimateOptions{NeverLeft: markov.MakeAbsorbing}))
 	checkClose(t, "sparse counts", []float64{many.Count(4999, 7), many.At(7, 7), many.At(8, 8)}, []float64{2, 0.5, 1}, 0)
 }
 
@@ -133,7 +133,7 @@ func TestReportsFromOtherLibraries(t *testing.T) {
 	})
 	t.Run("QuantEcon 19: the identity, with stored zeros", func(t *testing.T) {
 		m := must(markov.NewSparse(2, []markov.Entry{{From: 0, To: 0, P: 1}, {From: 0, To: 1, P: 0}, {From: 1, To: 0, P: 0}, {From: 1, To: 1, P: 1}}))
-		laws := must(m.StationaryLaws(ctx, markov.StationaryConfig{}))
+		laws := must(m.StationaryLaws(ctx, markov.StationaryOptions{}))
 		checkClose(t, "laws", append(spread(laws[0], 2), spread(laws[1], 2)...), []float64{1, 0, 0, 1}, 0)
 		checkError(t, errOf(m.Stationary()), markov.ErrReducible, "{0} and {1}")
 	})
@@ -167,7 +167,7 @@ func TestReportsFromOtherLibraries(t *testing.T) {
 		checkError(t, errOf(markov.New(square(1, 0, math.NaN(), math.NaN()))), markov.ErrInvalid, "row 1, column 0 is NaN")
 	})
 	t.Run("markovchain 155 and 213: a state never left", func(t *testing.T) {
-		_, err := markov.FromSequences(4, [][]int{{0, 1, 0, 2}}, markov.EstimateConfig{})
+		_, err := markov.FromSequences(4, [][]int{{0, 1, 0, 2}}, markov.EstimateOptions{})
 		if e, ok := errors.AsType[*markov.NeverLeftError](err); !ok || !slices.Equal(e.States, []int{2, 3}) {
 			t.Errorf("error %v", err)
 		}
@@ -179,7 +179,7 @@ func TestReportsFromOtherLibraries(t *testing.T) {
 		checkError(t, errOf(markov.New(square(1, 0, 0.5, 0.49999))), markov.ErrInvalid, "row 1 sums to 0.99999,")
 	})
 	t.Run("deeptime 309: unnamed states and unreadable numbers", func(t *testing.T) {
-		checkError(t, errOf(markov.FromLabelled([][]string{{"on", "on", "off"}}, markov.EstimateConfig{})), markov.ErrInvalid, "{off}")
+		checkError(t, errOf(markov.FromLabelled([][]string{{"on", "on", "off"}}, markov.EstimateOptions{})), markov.ErrInvalid, "{off}")
 		checkError(t, errOf(markov.New(square(1, -1e-20, 0, 1))), markov.ErrInvalid, "-1e-20")
 	})
 }

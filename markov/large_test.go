@@ -29,7 +29,7 @@ func TestLongChains(t *testing.T) {
 	}
 	floats.Scale(1/floats.SumCompensated(want), want)
 	checkClose(t, "law", must(queue.Stationary()), want, 1e-10)
-	checkClose(t, "solved law", must(queue.StationaryLaws(t.Context(), markov.StationaryConfig{Method: markov.Solved}))[0].P, want, 1e-10)
+	checkClose(t, "solved law", must(queue.StationaryLaws(t.Context(), markov.StationaryOptions{Method: markov.Solved}))[0].P, want, 1e-10)
 
 	ruin := must(markov.RandomWalk(n+1, 0.5, markov.Absorb))
 	mean, variance, err := ruin.AbsorptionTime(t.Context())

@@ -18,7 +18,7 @@ func (m *Matrix) MixingTime(ctx context.Context, epsilon float64) (int, error) {
 	if err := cmp.Or(m.checkOneLaw(), m.checkAperiodic(), m.checkDense("Distance follows one start")); err != nil {
 		return 0, err
 	}
-	laws, err := m.StationaryLaws(ctx, StationaryConfig{Method: Solved})
+	laws, err := m.StationaryLaws(ctx, StationaryOptions{Method: Solved})
 	if err != nil {
 		return 0, err
 	}

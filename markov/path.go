@@ -1,13 +1,12 @@
 package markov
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"iter"
 	"math/rand/v2"
 
+	"github.com/ergodic/ergodic/internal/caught"
 	"github.com/ergodic/ergodic/internal/parallel"
 )
 
@@ -54,35 +53,35 @@ func (w *Walk) path(ctx context.Context, steps int) ([]int, error) {
 	return path, nil
 }
 
-var errGoexit = fmt.Errorf("%w: it ended its goroutine, as t.Fatal does", ErrPanic)
+var errGoexit = fmt.Errorf("%w: %w", ErrPanic, caught.ErrGoexit)
 
-// PathsConfig describes a set of independent paths.
-type PathsConfig struct {
+// PathsOptions describes a set of independent paths.
+type PathsOptions struct {
 	Paths   int    // at least 1
 	Steps   int    // in each path
 	Seed    uint64 // path k depends on Seed and k alone
-	Workers int    // the most paths run at once; 0: all cores
+	Workers int    // the most paths run at once; 0: all cores; 1: on the caller's goroutine
 }
 
 // Paths runs independent chains in parallel and returns the [Path] of each. It
 // calls start once for each path k, from several goroutines at once, with the
 // source from which that chain must draw. After an error, or a panic in a
 // chain, it returns the states so far.
-func Paths[S any](ctx context.Context, start func(k int, src rand.Source) (Chain[S], error), cfg PathsConfig) ([][]S, error) {
+func Paths[S any](ctx context.Context, start func(k int, src rand.Source) (Chain[S], error), opt PathsOptions) ([][]S, error) {
 	switch {
 	case start == nil:
 		return nil, invalid("the func that starts a chain is nil")
-	case cfg.Paths < 1:
-		return nil, invalid("Paths is %d; ask for at least one", cfg.Paths)
-	case cfg.Workers < 0:
-		return nil, invalid("Workers is %d; give 0 for all cores", cfg.Workers)
+	case opt.Paths < 1:
+		return nil, invalid("Paths is %d; ask for at least one", opt.Paths)
+	case opt.Workers < 0:
+		return nil, invalid("Workers is %d; give 0 for all cores", opt.Workers)
 	}
-	if err := checkSteps(cfg.Steps, cfg.Paths, iterateInstead); err != nil {
+	if err := checkSteps(opt.Steps, opt.Paths, iterateInstead); err != nil {
 		return nil, err
 	}
 	running, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	paths := make([][]S, cfg.Paths)
+	paths := make([][]S, opt.Paths)
 	run := func(k int) {
 		if running.Err() != nil {
 			return
@@ -90,20 +89,20 @@ func Paths[S any](ctx context.Context, start func(k int, src rand.Source) (Chain
 		err := errGoexit
 		defer func() {
 			if r := recover(); r != nil {
-				err = fmt.Errorf("%w: panic: %v", ErrPanic, r)
+				err = fmt.Errorf("%w: %w", ErrPanic, caught.Panic(r))
 			}
 			if err != nil {
 				fail(fmt.Errorf("%w (in path %d)", err, k))
 			}
 		}()
-		c, startErr := start(k, stream(cfg.Seed, k))
+		c, startErr := start(k, stream(opt.Seed, k))
 		if startErr != nil {
 			err = fmt.Errorf("markov: starting a chain: %w", startErr)
 			return
 		}
-		paths[k], err = Path(running, c, cfg.Steps)
+		paths[k], err = Path(running, c, opt.Steps)
 	}
-	parallel.Limited(cmp.Or(cfg.Workers, cfg.Paths), cfg.Paths, run)
+	parallel.Limited(opt.Workers, opt.Paths, run)
 	if err := ctx.Err(); err != nil {
 		return paths, stopped(err)
 	}
@@ -112,10 +111,7 @@ func Paths[S any](ctx context.Context, start func(k int, src rand.Source) (Chain
 
 // stream returns the k-th of a seed's independent sources.
 func stream(seed uint64, k int) rand.Source {
-	var key [32]byte
-	binary.LittleEndian.PutUint64(key[:], seed)
-	binary.LittleEndian.PutUint64(key[8:], uint64(k))
-	hash := rand.NewChaCha8(key)
+	hash := rand.NewChaCha8(parallel.Key(seed, k))
 	return rand.NewPCG(hash.Uint64(), hash.Uint64())
 }
 

@@ -31,9 +31,9 @@ const (
 	Simulated
 )
 
-// StationaryConfig chooses how stationary laws are found. Its zero value is the
+// StationaryOptions chooses how stationary laws are found. Its zero value is the
 // recommended one.
-type StationaryConfig struct {
+type StationaryOptions struct {
 	Method Method
 	Steps  int    // Simulated only: steps per class over all walks; 0: ten million
 	Seed   uint64 // Simulated only
@@ -63,27 +63,27 @@ func (m *Matrix) stationary(ctx context.Context) ([]float64, error) {
 
 // StationaryLaws returns the law of each recurrent class, in the order of
 // [Matrix.RecurrentClasses]. Every stationary law is a mixture of them.
-func (m *Matrix) StationaryLaws(ctx context.Context, cfg StationaryConfig) ([]Law, error) {
+func (m *Matrix) StationaryLaws(ctx context.Context, opt StationaryOptions) ([]Law, error) {
 	switch {
-	case cfg.Method < Automatic || cfg.Method > Simulated:
-		return nil, invalid("Method is %d; use Automatic, Solved, Iterated or Simulated", cfg.Method)
-	case cfg.Method != Simulated && (cfg.Steps != 0 || cfg.Seed != 0):
+	case opt.Method < Automatic || opt.Method > Simulated:
+		return nil, invalid("Method is %d; use Automatic, Solved, Iterated or Simulated", opt.Method)
+	case opt.Method != Simulated && (opt.Steps != 0 || opt.Seed != 0):
 		return nil, invalid("Steps and Seed apply only to the Method Simulated")
-	case cfg.Steps != 0 && cfg.Steps < walksPerLaw:
-		return nil, invalid("Steps is %d; give at least %d, or 0 for the default", cfg.Steps, walksPerLaw)
+	case opt.Steps != 0 && opt.Steps < walksPerLaw:
+		return nil, invalid("Steps is %d; give at least %d, or 0 for the default", opt.Steps, walksPerLaw)
 	}
 	s := m.structure()
 	laws := make([]Law, len(s.recurrent))
 	for i, k := range s.recurrent {
 		law := &laws[i]
 		law.States = slices.Clone(s.states(k))
-		if cfg.Method == Simulated {
-			if err := m.simulateLaw(ctx, law, cfg); err != nil {
+		if opt.Method == Simulated {
+			if err := m.simulateLaw(ctx, law, opt); err != nil {
 				return nil, err
 			}
 			continue
 		}
-		weights, err := m.classWeights(ctx, k, cfg.Method)
+		weights, err := m.classWeights(ctx, k, opt.Method)
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +142,7 @@ const (
 
 // simulateLaw fills in the probabilities of law.States. The errors come from
 // the scatter between independent walks, so they allow for correlation in time.
-func (m *Matrix) simulateLaw(ctx context.Context, law *Law, cfg StationaryConfig) error {
+func (m *Matrix) simulateLaw(ctx context.Context, law *Law, opt StationaryOptions) error {
 	n := len(law.States)
 	law.P, law.StdErr = make([]float64, n), make([]float64, n)
 	if n == 1 {
@@ -150,11 +150,11 @@ func (m *Matrix) simulateLaw(ctx context.Context, law *Law, cfg StationaryConfig
 		return nil
 	}
 	_, place := m.structure().members()
-	steps := cmp.Or(cfg.Steps, 10_000_000) / walksPerLaw
+	steps := cmp.Or(opt.Steps, 10_000_000) / walksPerLaw
 	burnIn := steps / 10
 	visits, path := make([]float64, n), make([]int, min(steps, stepsPerCheck))
 	for k := range walksPerLaw {
-		w, err := m.Walk(law.States[k*(n-1)/(walksPerLaw-1)], stream(cfg.Seed, law.States[0]*walksPerLaw+k))
+		w, err := m.Walk(law.States[k*(n-1)/(walksPerLaw-1)], stream(opt.Seed, law.States[0]*walksPerLaw+k))
 		if err != nil {
 			return err
 		}

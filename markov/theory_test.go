@@ -185,8 +185,8 @@ func TestCancellation(t *testing.T) {
 	cancel()
 	m, law := atom(), []float64{1, 0, 0}
 	for _, err := range []error{
-		errOf(m.StationaryLaws(ctx, markov.StationaryConfig{})),
-		errOf(m.StationaryLaws(ctx, markov.StationaryConfig{Method: markov.Simulated})),
+		errOf(m.StationaryLaws(ctx, markov.StationaryOptions{})),
+		errOf(m.StationaryLaws(ctx, markov.StationaryOptions{Method: markov.Simulated})),
 		errOf(m.MeanPassageTimes(ctx, 0)),
 		errOf(m.PassagePMF(ctx, 0, 5, 1)),
 		errOf(m.LawAfter(ctx, law, 1)),

@@ -59,7 +59,7 @@ func TestPathIsWhatStepGives(t *testing.T) {
 
 // pValue is that of Pearson's test that a path follows m.
 func pValue(m *markov.Matrix, path []int) float64 {
-	seen := must(markov.FromSequences(m.Len(), [][]int{path}, markov.EstimateConfig{NeverLeft: markov.MakeAbsorbing}))
+	seen := must(markov.FromSequences(m.Len(), [][]int{path}, markov.EstimateOptions{NeverLeft: markov.MakeAbsorbing}))
 	visits := make([]float64, m.Len())
 	for t, i := range path[:len(path)-1] {
 		if visits[i]++; m.At(i, path[t+1]) == 0 {
@@ -96,7 +96,7 @@ func TestWalkFollowsTheMatrix(t *testing.T) {
 func TestPaths(t *testing.T) {
 	m := scattered(30, 9)
 	start := func(k int, src rand.Source) (markov.Chain[int], error) { return m.Walk(k/2, src) }
-	cfg := markov.PathsConfig{Paths: 9, Steps: 100, Seed: 1, Workers: 1}
+	cfg := markov.PathsOptions{Paths: 9, Steps: 100, Seed: 1, Workers: 1}
 	one := must(markov.Paths(t.Context(), start, cfg))
 	cfg.Workers = 4
 	if !reflect.DeepEqual(one, must(markov.Paths(t.Context(), start, cfg))) {
@@ -123,7 +123,7 @@ func TestPathsSurviveBadChains(t *testing.T) {
 		{func(*int) error { cancel(); return nil }, context.Canceled, ""},
 	} {
 		start := func(int, rand.Source) (markov.Chain[int], error) { return &inPlace[int]{step: c.step}, nil }
-		checkError(t, errOf(markov.Paths(ctx, start, markov.PathsConfig{Paths: 3, Steps: 5})), c.kind, c.word)
+		checkError(t, errOf(markov.Paths(ctx, start, markov.PathsOptions{Paths: 3, Steps: 5})), c.kind, c.word)
 	}
 }
 
@@ -141,7 +141,7 @@ func TestSimulatedLawHasHonestErrors(t *testing.T) {
 	const seeds = 40
 	var squares, biased float64
 	for seed := range uint64(seeds) {
-		law := must(atom().StationaryLaws(t.Context(), markov.StationaryConfig{Method: markov.Simulated, Steps: 1e6, Seed: seed}))[0]
+		law := must(atom().StationaryLaws(t.Context(), markov.StationaryOptions{Method: markov.Simulated, Steps: 1e6, Seed: seed}))[0]
 		squares += math.Pow((law.P[1]-50.0/81)/law.StdErr[1], 2)
 		biased += math.Pow((law.P[1]-51.5/81)/law.StdErr[1], 2)
 	}
@@ -149,5 +149,5 @@ func TestSimulatedLawHasHonestErrors(t *testing.T) {
 		t.Errorf("the errors are %g times those claimed, and %g times for a wrong law", rms, math.Sqrt(biased/seeds))
 	}
 	stuck := must(markov.New(mat.NewDense(2, 2, []float64{1, 1e-14, 2e-14, 1})))
-	checkError(t, errOf(stuck.StationaryLaws(t.Context(), markov.StationaryConfig{Method: markov.Simulated, Steps: 1e4})), markov.ErrNotConverged, "disagree")
+	checkError(t, errOf(stuck.StationaryLaws(t.Context(), markov.StationaryOptions{Method: markov.Simulated, Steps: 1e4})), markov.ErrNotConverged, "disagree")
 }

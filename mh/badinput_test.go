@@ -136,22 +136,22 @@ func TestBadSettings(t *testing.T) {
 	good := mh.Func(2, bell)
 	with := func(p mh.Proposal) mh.Config { return mh.Config{Method: mh.Metropolis{Proposal: p}} }
 	for text, cfg := range map[string]mh.Config{
-		"Chains is -1":          {Chains: -1},
-		"MinESS is NaN":         {MinESS: math.NaN()},
-		"MaxRHat is 0.5":        {MaxRHat: 0.5},
-		"Warmup is -2":          {Warmup: -2},
-		"set Draws too":         {SkipVerdict: true},
-		"no effect":             {SkipVerdict: true, Draws: 10, MinESS: 10},
-		`Judge names "y"`:       {Judge: []string{"y"}},
-		"2 points for 4 chains": {Init: [][]float64{{0, 0}, {1, 1}}},
-		"Init[0] has length 1":  {Init: [][]float64{{0}}},
-		"x[2] is NaN":           {Init: [][]float64{{0, math.NaN()}}},
-		"needs a gradient":      {Method: mh.NUTS{}},
-		"3 half-widths":         with(mh.Box(1, 1, 1)),
-		"half-width 1":          with(mh.Box(1, 0)),
-		"1 by 1 covariance":     with(mh.Gaussian(mat.NewSymDense(1, []float64{1}))),
-		"positive definite":     with(mh.Gaussian(mat.NewSymDense(2, []float64{1, 2, 2, 1}))),
-		"positive weight":       with(mh.Mixture()),
+		"Chains is -1":                {Chains: -1},
+		"MinESS is NaN":               {MinESS: math.NaN()},
+		"MaxRHat is 0.5":              {MaxRHat: 0.5},
+		"Warmup is -2":                {Warmup: -2},
+		"set Draws too":               {SkipVerdict: true},
+		"no effect":                   {SkipVerdict: true, Draws: 10, MinESS: 10},
+		`Judge: nothing is named "y"`: {Judge: []string{"y"}},
+		"2 points for 4 chains":       {Init: [][]float64{{0, 0}, {1, 1}}},
+		"Init[0] has length 1":        {Init: [][]float64{{0}}},
+		"x[2] is NaN":                 {Init: [][]float64{{0, math.NaN()}}},
+		"needs a gradient":            {Method: mh.NUTS{}},
+		"3 half-widths":               with(mh.Box(1, 1, 1)),
+		"half-width 1":                with(mh.Box(1, 0)),
+		"1 by 1 covariance":           with(mh.Gaussian(mat.NewSymDense(1, []float64{1}))),
+		"positive definite":           with(mh.Gaussian(mat.NewSymDense(2, []float64{1, 2, 2, 1}))),
+		"positive weight":             with(mh.Mixture()),
 	} {
 		wantError(t, text, good, cfg, mh.ErrConfig, text)
 	}

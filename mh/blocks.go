@@ -5,8 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
+	"github.com/ergodic/ergodic/internal/names"
 	"github.com/ergodic/ergodic/internal/space"
 )
 
@@ -78,7 +78,7 @@ func (b *block) usesGradient(incremental bool) bool {
 func (b Blocks) resolve(whole *space.Map) ([]block, error) {
 	var byName map[string][]int
 	if slices.ContainsFunc(b, func(b Block) bool { return len(b.Names) > 0 }) {
-		byName = indexNames(whole.Names())
+		byName = names.Groups(whole.Names())
 	}
 	blocks := make([]block, len(b))
 	lastIn := make([]int, whole.Dim()) // 1 + the last block that has the parameter
@@ -102,20 +102,6 @@ func (b Blocks) resolve(whole *space.Map) ([]block, error) {
 		return nil, errorf(ErrConfig, "%s (index %d) is in no block, so it would never move; add it to one", whole.Names()[i], i)
 	}
 	return blocks, nil
-}
-
-// indexNames returns the parameters for which each name, and each vector's name, stands.
-func indexNames(names []string) map[string][]int {
-	byName := make(map[string][]int, len(names))
-	for i, name := range names {
-		if vector, _, ok := strings.Cut(name, "["); ok {
-			byName[vector] = append(byName[vector], i)
-		}
-	}
-	for i, name := range names {
-		byName[name] = []int{i}
-	}
-	return byName
 }
 
 func (b Block) resolve(dim int, byName map[string][]int) (block, error) {

@@ -3,10 +3,9 @@ package mh
 import (
 	"cmp"
 	"math"
-	"slices"
 	"time"
 
-	"github.com/ergodic/ergodic/diag"
+	"github.com/ergodic/ergodic/internal/names"
 )
 
 // Config holds the settings of [Sample]. The zero Config is the recommended one.
@@ -37,7 +36,8 @@ type Config struct {
 	// MaxRHat is the R-hat that every parameter must stay below; 0 means 1.01.
 	MaxRHat float64
 	// Judge names the parameters and derived quantities on which convergence
-	// is judged; nil means all. Use it where labels are arbitrary.
+	// is judged; nil means all. Use it where labels are arbitrary. "beta" also
+	// stands for beta[1], beta[2], ...
 	Judge []string
 	// SkipVerdict returns a fixed number of Draws without judging their
 	// convergence, as for a short run in a unit test.
@@ -105,12 +105,18 @@ func (cfg Config) resolve(m *model) (settings, error) {
 	if cfg.Method == nil {
 		cfg.Method = automatic{}
 	}
-	for _, name := range cfg.Judge {
-		if !slices.ContainsFunc(m.params, func(p diag.Param) bool { return p.Name == name }) {
-			return settings{}, errorf(ErrConfig, "Judge names %q, which is no parameter or derived quantity of the Target", name)
-		}
+	all := make([]string, len(m.params))
+	for i, p := range m.params {
+		all[i] = p.Name
 	}
-	m.judged = cfg.Judge
+	judged, unknown := names.Expand(all, cfg.Judge)
+	if unknown != nil {
+		return settings{}, errorf(ErrConfig, "Judge: %w", unknown)
+	}
+	m.judged = nil
+	for _, i := range judged {
+		m.judged = append(m.judged, all[i])
+	}
 	if n := len(cfg.Init); n > 1 && n != cfg.Chains {
 		return settings{}, errorf(ErrConfig, "Init has %d points for %d chains; give none, one, or one per chain", n, cfg.Chains)
 	}

@@ -3,9 +3,9 @@ package mh
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"strings"
 
+	"github.com/ergodic/ergodic/internal/caught"
 	"github.com/ergodic/ergodic/mh/internal/checkpoint"
 )
 
@@ -73,15 +73,10 @@ func abort(err error) { panic(aborted{err}) }
 
 // errorOf turns what recover returned, after a func failed to return, into an error.
 func errorOf(recovered any) error {
-	switch v := recovered.(type) {
-	case aborted:
+	if v, ok := recovered.(aborted); ok {
 		return v.err
-	case nil:
-		return errorf(ErrPanic, "it called t.Fatal, t.Skip or runtime.Goexit; use t.Error in a func that chains call")
-	case error:
-		return errorf(ErrPanic, "panic: %w\n%s", v, debug.Stack())
 	}
-	return errorf(ErrPanic, "panic: %v\n%s", recovered, debug.Stack())
+	return errorf(ErrPanic, "%w", caught.Panic(recovered))
 }
 
 // guard runs f and stores in *err why it did not return, if it did not.

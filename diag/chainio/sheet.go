@@ -132,7 +132,7 @@ func judgeWeights(sheets []*sheet) Weighting {
 			undeclared = append(undeclared, s.weight)
 		}
 	}
-	if _, ok := diag.AsRepeats(undeclared...); !ok {
+	if !areRepeats(undeclared) {
 		return Importance
 	}
 	return Repeats
@@ -227,4 +227,19 @@ func setStat(c *diag.Chain, key string, values []float64) {
 		c.Stats = map[string][]float64{}
 	}
 	c.Stats[key] = values
+}
+
+// areRepeats tells repeat counts from importance weights, which chain files both
+// call "weight": counts are positive whole numbers with a mean under 10,000.
+func areRepeats(columns [][]float64) bool {
+	var sum, rows float64
+	for _, column := range columns {
+		for _, w := range column {
+			if !(w >= 1 && w == math.Floor(w)) {
+				return false
+			}
+			sum, rows = sum+w, rows+1
+		}
+	}
+	return sum == 0 || sum <= diag.MaxDraws && sum < 10_000*rows
 }

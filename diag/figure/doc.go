@@ -11,6 +11,8 @@
 // also returns the [Figure], a grid of gonum plots. To restyle these, pass an
 // empty path, change them and call [Figure.Save].
 //
+// Where parameters are chosen by name, "beta" stands for beta[1], beta[2], ...
+//
 // All text is drawn as it is typed, except a parameter's Label and whatever is
 // wrapped in [Math], which are LaTeX.
 //

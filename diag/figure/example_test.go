@@ -120,3 +120,37 @@ func ExampleFigure_Save() {
 	}
 	// Output: marginals.svg
 }
+
+func ExampleFit_histogram() {
+	data := figure.Data{Edges: []float64{0, 1, 2, 4, 8}, Y: []float64{41, 22, 25, 0}, PerUnit: true}
+	decay := figure.Curve{X: []float64{0, 1, 2, 4, 8}, Y: []float64{52, 29, 16, 3, 0.2}}
+	fig, err := figure.Fit("", data, decay) // a path such as "fit.png" would save it
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(fig.Plots), "panels")
+	// Output: 2 panels
+}
+
+// The name of a vector stands for its elements.
+func ExampleMarginals() {
+	rng := rand.New(rand.NewPCG(1, 2))
+	values := make([][]float64, 3)
+	for i := range 3000 {
+		values[i%3] = append(values[i%3], rng.NormFloat64())
+	}
+	draws, err := diag.New(diag.Named("mu", "u[1]", "u[2]"), diag.Chain{Values: values})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fig, err := figure.Marginals("", draws, figure.Options{Params: []string{"u"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, panel := range fig.Plots[0] {
+		fmt.Println(panel.X.Label.Text)
+	}
+	// Output:
+	// u[1]
+	// u[2]
+}

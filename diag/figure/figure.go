@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/internal/atomicfile"
+	"github.com/ergodic/ergodic/internal/names"
 )
 
 // A Figure is a grid of gonum plots whose data areas are aligned. Change the
@@ -129,22 +131,24 @@ func (s subject) label() string {
 
 // choose returns the named parameters, or else those that are neither derived
 // nor constant.
-func choose(path string, d *diag.Draws, names []string, limit int) ([]subject, error) {
+func choose(path string, d *diag.Draws, wanted []string, limit int) ([]subject, error) {
 	if _, err := checkFormat(path); err != nil && path != "" {
 		return nil, err
 	}
 	if d == nil || d.Len() == 0 {
 		return nil, invalid("there are no draws")
 	}
-	var chosen []subject
-	if len(names) > 0 {
-		if _, err := d.Select(names...); err != nil {
-			return nil, fmt.Errorf("figure: %w", err)
-		}
+	indices, err := names.Expand(d.Names(), wanted)
+	if err != nil {
+		return nil, invalid("%v", err)
 	}
+	var chosen []subject
 	params := d.Params()
-	for _, name := range names {
-		chosen = append(chosen, subject{params[d.Index(name)], d.Index(name)})
+	for _, i := range indices {
+		if len(indices) <= limit && slices.ContainsFunc(chosen, func(s subject) bool { return s.index == i }) {
+			return nil, invalid("%s is named twice; name each parameter once", params[i].Name)
+		}
+		chosen = append(chosen, subject{params[i], i})
 	}
 	for _, everything := range []bool{false, true} {
 		if chosen != nil {

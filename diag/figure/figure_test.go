@@ -114,7 +114,7 @@ func TestTitleAndShadingShowTheSameLimits(t *testing.T) {
 		lo, hi, _, _ := plotter.XYRange(fills(f, 0, 0)[0])
 		median := d.Quantile(0, 0.5)
 		want := "a" + marginal{limits: diag.Interval{Lo: lo, Hi: hi}, centre: median}.statement()
-		if limits := d.Limits(0, level); f.Plots[0][0].Title.Text != want || math.Abs(lo-limits.Lo)+math.Abs(hi-limits.Hi) > 1e-9 {
+		if limits := d.Interval(0, level); f.Plots[0][0].Title.Text != want || math.Abs(lo-limits.Lo)+math.Abs(hi-limits.Hi) > 1e-9 {
 			t.Errorf("shaded %v to %v under the title %q; the limits are %v", lo, hi, f.Plots[0][0].Title.Text, limits)
 		}
 	}

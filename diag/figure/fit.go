@@ -5,27 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/interp"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 )
-
-// maxPoints is the most data points, and points of a curve, in a figure.
-const maxPoints = 200_000
-
-// Data are the measurements that [Fit] draws.
-type Data struct {
-	X, Y  []float64
-	Sigma []float64 // optional: the error bars
-
-	// Pulls are the residuals in units of their errors. Nil means (Y - curve) /
-	// Sigma, with the curve interpolated; without Sigma, plain residuals are shown.
-	Pulls []float64
-
-	XLabel, YLabel string
-	LogY           bool
-}
 
 // A Curve is a fitted function, given at rising X.
 type Curve struct {
@@ -39,6 +22,10 @@ type Curve struct {
 // Further curves, such as a model's components, are dashed.
 func Fit(path string, data Data, fitted Curve, more ...Curve) (*Figure, error) {
 	curves := append([]Curve{fitted}, more...)
+	data, err := data.asPoints()
+	if err != nil {
+		return nil, err
+	}
 	if err := checkFit(data, curves); err != nil {
 		return nil, err
 	}
@@ -125,71 +112,4 @@ func (d Data) panel(xView [2]float64, fitted Curve) (p *plot.Plot, hidden int) {
 		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, logTicks{}
 	}
 	return p, hidden
-}
-
-func (d Data) pulls(fitted Curve) (pulls []float64, label string, err error) {
-	if d.Pulls != nil {
-		return d.Pulls, "pull", nil
-	}
-	var line interp.PiecewiseLinear
-	if err := line.Fit(fitted.X, fitted.Y); err != nil {
-		return nil, "", invalid("the curve cannot be interpolated: %v", err)
-	}
-	first, last := fitted.X[0], fitted.X[len(fitted.X)-1]
-	slack := 1e-9 * (last - first)
-	pulls, label = make([]float64, len(d.X)), "residual"
-	for i, x := range d.X {
-		if x < first-slack || x > last+slack {
-			return nil, "", invalid("data point %d is at %g, outside the curve's %g to %g; extend the curve, or give Pulls", i, x, first, last)
-		}
-		if pulls[i] = d.Y[i] - line.Predict(x); d.Sigma != nil {
-			if d.Sigma[i] == 0 {
-				return nil, "", invalid("Sigma[%d] is 0, so its pull is undefined; give Pulls", i)
-			}
-			pulls[i], label = pulls[i]/d.Sigma[i], "pull"
-		}
-	}
-	return pulls, label, nil
-}
-
-func checkFit(d Data, curves []Curve) error {
-	if len(d.X) == 0 || len(d.X) > maxPoints {
-		return invalid("there are %d data points; a figure takes 1 to %d, so bin them if there are more", len(d.X), maxPoints)
-	}
-	if err := checkColumns("the data", []string{"X", "Y", "Sigma", "Pulls"}, d.X, d.Y, d.Sigma, d.Pulls); err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(d.Sigma, func(s float64) bool { return s < 0 }); i >= 0 {
-		return invalid("Sigma[%d] is %g; errors cannot be negative", i, d.Sigma[i])
-	}
-	if d.LogY && slices.Max(d.Y) <= 0 {
-		return invalid("LogY is set, but no Y is positive")
-	}
-	for k, c := range curves {
-		if len(c.X) < 2 || len(c.X) > maxPoints || (c.Lo == nil) != (c.Hi == nil) || c.Lo == nil && c.Band != "" {
-			return invalid("curve %d needs 2 to %d points, and both Lo and Hi if it has a band", k, maxPoints)
-		}
-		if err := checkColumns("the curve", []string{"X", "Y", "Lo", "Hi"}, c.X, c.Y, c.Lo, c.Hi); err != nil {
-			return err
-		}
-		for i := 1; i < len(c.X); i++ {
-			if c.X[i] <= c.X[i-1] {
-				return invalid("X[%d] of curve %d is %g, after %g; give the curve at rising X", i, k, c.X[i], c.X[i-1])
-			}
-		}
-	}
-	return nil
-}
-
-// checkColumns demands finite columns of one length. All but two may be nil.
-func checkColumns(owner string, names []string, columns ...[]float64) error {
-	for k, column := range columns {
-		if len(column) != len(columns[0]) && (k < 2 || column != nil) {
-			return invalid("%s: %s has %d values but X has %d", owner, names[k], len(column), len(columns[0]))
-		}
-		if i := slices.IndexFunc(column, func(v float64) bool { return !finite(v) }); i >= 0 {
-			return invalid("%s: %s[%d] is %g; it must be finite", owner, names[k], i, column[i])
-		}
-	}
-	return nil
 }

@@ -38,7 +38,7 @@ func newMarginal(d *diag.Draws, name string, levels []float64) marginal {
 	if p := d.Params()[m.index]; p.Periodic {
 		m.period = p.Hi - p.Lo
 	}
-	m.limits, m.centre = d.Limits(m.index, levels[0]), d.Quantile(m.index, 0.5)
+	m.limits, m.centre = d.Interval(m.index, levels[0]), d.Quantile(m.index, 0.5)
 	if !(m.centre >= m.limits.Lo && m.centre <= m.limits.Hi) {
 		m.centre = m.density.Mode()
 	}
@@ -96,11 +96,11 @@ func (m marginal) statement() string {
 		return Math("=" + mathNumber(diag.Format(m.centre, 0)))
 	case m.err != nil:
 		return " has no density"
-	case v.Kind == diag.Unconstrained:
+	case v.LoOpen && v.HiOpen:
 		return " unconstrained"
-	case v.Kind == diag.UpperLimit:
+	case v.LoOpen:
 		return Math("<" + mathNumber(diag.Format(v.Hi, (v.Hi-v.Lo)/2)))
-	case v.Kind == diag.LowerLimit:
+	case v.HiOpen:
 		return Math(">" + mathNumber(diag.Format(v.Lo, (v.Hi-v.Lo)/2)))
 	}
 	centre, below, above := m.centre, m.centre-v.Lo, v.Hi-m.centre

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,7 +16,7 @@ func (a *analysis) drawFigures(w io.Writer, dir string) error {
 	if err := a.drawFit(filepath.Join(dir, "fit.png")); err != nil {
 		return err
 	}
-	draws, err := labelled(a.posterior.Draws)
+	draws, err := a.posterior.Draws.WithLabels(map[string]string{"tau": `\tau\ [\text{µs}]`, "Nsig": `N_{\rm sig}`, "Nbg": `N_{\rm bg}`})
 	if err != nil {
 		return err
 	}
@@ -45,21 +44,9 @@ func (a *analysis) drawFit(path string) error {
 		return err
 	}
 	data := figure.Data{
-		X: a.hist.Centres(), Y: a.hist.Counts, Pulls: a.best.Pulls()[0],
+		Edges: a.hist.Edges, Y: a.hist.Counts, Pulls: a.best.Pulls()[0],
 		XLabel: "decay time [µs]", YLabel: fmt.Sprintf("events per %g µs", window/bins), LogY: true,
-	}
-	for _, n := range data.Y {
-		data.Sigma = append(data.Sigma, math.Sqrt(n))
 	}
 	_, err = figure.Fit(path, data, figure.Curve{Name: "posterior median", X: t, Y: band.Mid, Lo: band.Lo, Hi: band.Hi, Band: "95% credible band"})
 	return err
-}
-
-// labelled returns the draws with LaTeX labels for the figures.
-func labelled(draws *diag.Draws) (*diag.Draws, error) {
-	params := draws.Params()
-	for i, p := range params {
-		params[i].Label = map[string]string{"tau": `\tau\ [\text{µs}]`, "Nsig": `N_{\rm sig}`, "Nbg": `N_{\rm bg}`}[p.Name]
-	}
-	return draws.Map(params, func(dst, x []float64) { copy(dst, x) })
 }

@@ -53,7 +53,7 @@ func stationaryWork(method markov.Method, relativeError func(*markov.Matrix, []f
 		var err error
 		if method == markov.Automatic {
 			pi, err = m.Stationary()
-		} else if laws, e := m.StationaryLaws(context.Background(), markov.StationaryConfig{Method: method}); e != nil {
+		} else if laws, e := m.StationaryLaws(context.Background(), markov.StationaryOptions{Method: method}); e != nil {
 			err = e
 		} else {
 			pi = laws[0].P

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/ergodic/ergodic/diag"
+	"github.com/ergodic/ergodic/internal/names"
 )
 
 // MaxZ is the number of standard errors at which a check fails. Chance alone
@@ -27,8 +28,9 @@ func usable(t T, d *diag.Draws, name string) (i int, ok bool) {
 		t.Errorf("%s: there are no draws", name)
 		return 0, false
 	}
-	if i = d.Index(name); i < 0 {
-		t.Errorf("the draws have no %q; they have %q", name, d.Names())
+	i, err := names.Find(d.Names(), name)
+	if err != nil {
+		t.Errorf("%v", err)
 		return 0, false
 	}
 	if ess := d.BulkESS(i); !(ess >= minESS) {

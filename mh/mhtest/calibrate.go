@@ -19,8 +19,8 @@ import (
 // the order of the Target's parameters.
 type Simulation func(rng *rand.Rand) (truth []float64, posterior mh.Target)
 
-// Calibration holds the settings of [Calibrate].
-type Calibration struct {
+// Options holds the settings of [Calibrate].
+type Options struct {
 	// Runs is the number of simulated data sets; 0 means 200, which shows a
 	// bias of about a third of a standard deviation.
 	Runs int
@@ -56,10 +56,10 @@ type Ranks struct {
 // the posteriors of many simulated data sets, and tests whether each truth lies
 // among its draws as one of them would. If not, or if more than a tenth of the
 // runs did not converge, it returns the report with an [ErrMiscalibrated].
-func Calibrate(ctx context.Context, simulate Simulation, c Calibration) (*Report, error) {
+func Calibrate(ctx context.Context, simulate Simulation, c Options) (*Report, error) {
 	report := &Report{Runs: cmp.Or(c.Runs, 200)}
 	if report.Runs < 20 {
-		return report, fmt.Errorf("%w: Calibration.Runs is %d; a test needs at least 20", mh.ErrConfig, c.Runs)
+		return report, fmt.Errorf("%w: Options.Runs is %d; a test needs at least 20", mh.ErrConfig, c.Runs)
 	}
 	var refusal error
 	for run := range report.Runs {

@@ -49,7 +49,7 @@ func ExampleCalibrate() {
 		count := distuv.Poisson{Lambda: rate, Src: rng}.Rand()
 		return []float64{rate}, ratePosterior(count)
 	}
-	report, err := mhtest.Calibrate(context.Background(), simulate, mhtest.Calibration{})
+	report, err := mhtest.Calibrate(context.Background(), simulate, mhtest.Options{})
 	fmt.Println(report.Runs, "runs, error:", err)
 	// Output: 200 runs, error: <nil>
 }

@@ -60,7 +60,7 @@ func TestWrongDrawsFail(t *testing.T) {
 		"quantile of x":               func(t mhtest.T) bool { return mhtest.Marginal(t, wide, "x", distuv.UnitNormal) },
 		"Monte Carlo errors":          func(t mhtest.T) bool { return mhtest.Agree(t, wide, right) },
 		"want NaN":                    func(t mhtest.T) bool { return mhtest.Mean(t, right, "x", math.NaN()) },
-		`no "y"`:                      func(t mhtest.T) bool { return mhtest.Mean(t, right, "y", 0) },
+		`nothing is named "y"`:        func(t mhtest.T) bool { return mhtest.Mean(t, right, "y", 0) },
 		"no draws":                    func(t mhtest.T) bool { return mhtest.Mean(t, nil, "x", 0) },
 		"too few to check":            func(t mhtest.T) bool { return mhtest.Quantile(t, right, "x", 1e-5, -4.26) },
 		"draw more":                   func(r mhtest.T) bool { return mhtest.Mean(r, autoregressive(t, 4, 200, 0.999, 0, 1), "x", 0) },
@@ -89,7 +89,7 @@ func TestCalibrateFindsPlantedBugs(t *testing.T) {
 		offset, weight float64
 		want           string
 	}{{0, 1, ""}, {0.3, 1, "x[1] are too high"}, {-0.3, 1, "x[1] are too low"}, {0, 3, "x[1] are too narrow"}, {0, 0.15, "too wide"}} {
-		report, err := mhtest.Calibrate(t.Context(), normalMean(c.offset, c.weight), mhtest.Calibration{Runs: 400, Config: mh.Config{MinESS: 200}})
+		report, err := mhtest.Calibrate(t.Context(), normalMean(c.offset, c.weight), mhtest.Options{Runs: 400, Config: mh.Config{MinESS: 200}})
 		if c.want == "" {
 			if err != nil || len(report.Quantities) != 2 || len(report.Quantities[0].Below) != 400 {
 				t.Errorf("the right model gave %v, with %d quantities", err, len(report.Quantities))
@@ -101,7 +101,7 @@ func TestCalibrateFindsPlantedBugs(t *testing.T) {
 }
 
 func TestCalibrateDoesNotPassOnRefusedRuns(t *testing.T) {
-	_, err := mhtest.Calibrate(t.Context(), normalMean(0, 1), mhtest.Calibration{Runs: 20, Config: mh.Config{Draws: 20}})
+	_, err := mhtest.Calibrate(t.Context(), normalMean(0, 1), mhtest.Options{Runs: 20, Config: mh.Config{Draws: 20}})
 	if !errors.Is(err, mhtest.ErrMiscalibrated) || !strings.Contains(err.Error(), "20 of 20 runs were refused") {
 		t.Errorf("got %v", err)
 	}

@@ -146,7 +146,7 @@ func TestFailures(t *testing.T) {
 		{of(montecarlo.Importance(ctx, slope, nil, opt)), montecarlo.ErrInvalid, "proposal is nil"},
 		{of(montecarlo.Importance(ctx, slope, unit, montecarlo.Options{N: 1e9})), montecarlo.ErrInvalid, "over the limit"},
 		{of(montecarlo.Integrate(ctx, func(x []float64) float64 { return 1 / x[0] }, unit, opt)), montecarlo.ErrUnreliable, "of the variance"},
-		{of(montecarlo.Integrate(ctx, func(x []float64) float64 { return x[1] }, unit, opt)), montecarlo.ErrInvalid, "panicked at"},
+		{of(montecarlo.Integrate(ctx, func(x []float64) float64 { return x[1] }, unit, opt)), montecarlo.ErrPanic, "index out of range"},
 		{of(montecarlo.Integrate(ctx, constant(math.Inf(1)), unit, opt)), montecarlo.ErrInvalid, "+Inf at"},
 		{of(montecarlo.Integrate(ctx, constant(1), unit, montecarlo.Options{N: -1})), montecarlo.ErrInvalid, "N is -1"},
 		{of(montecarlo.Volume(ctx, func([]float64) bool { return false }, []float64{0}, []float64{1}, opt)), montecarlo.ErrUnreliable, "gave 0"},

@@ -3,24 +3,26 @@ package montecarlo
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"github.com/ergodic/ergodic/internal/cacheline"
+	"github.com/ergodic/ergodic/internal/caught"
+	"github.com/ergodic/ergodic/internal/parallel"
 	"github.com/ergodic/ergodic/mh"
 )
 
 // The errors of this package wrap one of these, or an error of the Target or
 // the context.
 var (
-	// ErrInvalid marks a bad argument, or a func that gave NaN or panicked.
-	ErrInvalid = errors.New("montecarlo: bad input")
+	// ErrInvalid marks a bad argument, or a func that gave NaN.
+	ErrInvalid = errors.New("montecarlo: invalid input")
+	// ErrPanic marks a func that panicked or ended its goroutine.
+	ErrPanic = errors.New("montecarlo: a user's func did not return")
 	// ErrEnvelope marks a target that rises above the envelope given to [Reject].
 	ErrEnvelope = errors.New("montecarlo: envelope too low")
 	// ErrUnreliable marks a result that rests on too few points, because the
@@ -130,41 +132,32 @@ const chunksPerRound = 1024
 // order, or the error of the earliest that failed.
 func round[T any](j *job, first, n int, work func(w *worker, number int) (T, error)) ([]T, error) {
 	results, errs := make([]T, n), make([]error, n)
-	var next atomic.Int64
-	serve := func(w *worker) {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			var seed [32]byte
-			binary.LittleEndian.PutUint64(seed[:], j.Seed)
-			binary.LittleEndian.PutUint64(seed[8:], uint64(first+i))
-			w.source.Seed(seed)
-			errs[i] = errGoexit
-			if errs[i] = w.shield(func() (err error) { results[i], err = work(w, first+i); return err }); errs[i] != nil {
-				next.Store(int64(n))
-			}
+	var failed atomic.Int64 // a chunk that failed; later ones are not needed
+	failed.Store(int64(n))
+	parallel.ByWorker(len(j.workers), n, func(worker, i int) {
+		if int64(i) > failed.Load() {
+			return
 		}
-	}
-	var all sync.WaitGroup
-	for _, w := range j.workers {
-		if j.Workers == 1 {
-			serve(w)
-		} else {
-			all.Go(func() { serve(w) })
+		w := j.workers[worker]
+		w.source.Seed(parallel.Key(j.Seed, first+i))
+		w.guard(&errs[i], func() { results[i], errs[i] = work(w, first+i) })
+		if errs[i] != nil {
+			failed.Store(int64(i))
 		}
-	}
-	all.Wait()
+	})
 	return results, cmp.Or(errs...)
 }
 
-var errGoexit = invalid("a func called t.Fatal or runtime.Goexit; use t.Error in a func that several goroutines call")
-
-// shield runs f, and turns a panic into an error.
-func (w *worker) shield(f func() error) (err error) {
+// guard runs f and stores in *err why it did not return, if it did not.
+func (w *worker) guard(err *error, f func()) {
+	returned := false
 	defer func() {
-		if r := recover(); r != nil {
-			err = invalid("a func panicked at %v: %v", w.x, r)
+		if !returned {
+			*err = fmt.Errorf("%w at %v: %w", ErrPanic, w.x, caught.Panic(recover()))
 		}
 	}()
-	return f()
+	f()
+	returned = true
 }
 
 // overPoints works through N points, and folds the chunks' results in order.
