@@ -105,7 +105,10 @@ func TestRealSkyMatchesTheReferences(t *testing.T) {
 }
 
 func TestSimulatedSourcesAreFound(t *testing.T) {
-	const k = 6
+	k := 6
+	if testing.Short() {
+		k = 2
+	}
 	s, truth := Simulate(k, 0.05, 1)
 	sampled, bright := Sample(sample(t, s, k), k), 0
 	sites := sampled.Catalogue(0.9)
@@ -130,6 +133,9 @@ func TestSimulatedSourcesAreFound(t *testing.T) {
 
 // Every move must leave a known density alone, and fail to without its Hastings term.
 func TestMovesKeepAKnownLaw(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
 	// Two sources, each normal about one place and with an exponential flux of mean 0.1.
 	place, spread := sphere.At(0, 60), math.Pow(0.08*sphere.Degree, 2)
 	chord2 := func(p []float64) float64 { return sphere.Chord2(sphere.At(p[0], p[1]), place) / spread }
