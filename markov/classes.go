@@ -48,7 +48,13 @@ func group(keys []int32, count int) (groups [][]int, place []int32) {
 
 // where returns the numbers below n that pass a test.
 func where(n int, test func(int) bool) []int {
-	var found []int
+	count := 0
+	for i := range n { // growing a long list would take several times its memory
+		if test(i) {
+			count++
+		}
+	}
+	found := slices.Grow([]int(nil), count)
 	for i := range n {
 		if test(i) {
 			found = append(found, i)

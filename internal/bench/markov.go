@@ -39,6 +39,7 @@ var markovTasks = map[string]markovTask{
 	"birth_death_solved":   {birthDeathChain, 1e6, stationaryWork(markov.Solved, birthDeathError)},
 	"batch_queue":          {batchChain, 1e6, stationaryWork(markov.Automatic, nil)},
 	"grid":                 {gridChain, 300, stationaryWork(markov.Automatic, gridError)},
+	"grid_passage":         {gridChain, 300, passageToCentreWork},
 	"random_graph":         {randomChain, 1e5, stationaryWork(markov.Automatic, randomError)},
 	"classify_blocks":      {blocksChain, 1e6, classifyWork},
 	"classify_birth_death": {birthDeathChain, 1e6, classifyWork},
@@ -98,6 +99,12 @@ func simulateWork(m *markov.Matrix) (func() markovFacts, error) {
 func passageWork(m *markov.Matrix) (func() markovFacts, error) {
 	times, err := m.MeanPassageMatrix(context.Background())
 	return func() markovFacts { return markovFacts{"from_0_to_last": times.At(0, m.Len()-1)} }, err
+}
+
+func passageToCentreWork(m *markov.Matrix) (func() markovFacts, error) {
+	side := int(math.Sqrt(float64(m.Len())))
+	times, err := m.MeanPassageTimes(context.Background(), side/2*(side+1))
+	return func() markovFacts { return markovFacts{"from_0": times[0]} }, err
 }
 
 // benchMarkov prints the best time of a task as JSON. Each call gets a new

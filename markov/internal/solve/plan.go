@@ -2,6 +2,7 @@ package solve
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/ergodic/ergodic/markov/internal/order"
 	"github.com/ergodic/ergodic/markov/internal/sparse"
@@ -13,6 +14,9 @@ const (
 	keptCells  = 1 << 23 // factors beyond this size are partly dropped and computed again
 	narrowBand = 16      // the longest step at which states keep their own order
 	denseBelow = 64      // states for which ordering costs more than it saves
+	// From so many states the ordering's graph is collected at once, so that the
+	// factors take its place and do not add to it.
+	collectFrom = 1 << 19
 )
 
 // plan is the order of an elimination and the memory that it needs.
@@ -42,6 +46,9 @@ func newPlan(ctx context.Context, a *sparse.Matrix, extra, keep int) (*plan, err
 		var err error
 		if p.Tree, err = order.MinimumDegree(ctx, a, p.at, maxFront); err != nil {
 			return nil, err
+		}
+		if n >= collectFrom {
+			runtime.GC()
 		}
 	}
 	p.measure(extra, keep)
