@@ -144,13 +144,8 @@ func (m *Matrix) advance(ctx context.Context, laws []float64, times []int) error
 // compose sets dst = a b for laws a and a transition matrix b of n states. It
 // scales each row to 1, or every squaring would double the rounding of its sum.
 func compose(ctx context.Context, dst, a, b []float64, n int) error {
-	const rows = 384 // between looks at the context
-	for lo := 0; lo < len(a); lo += rows * n {
-		if err := ctx.Err(); err != nil {
-			return stopped(err)
-		}
-		hi := min(lo+rows*n, len(a))
-		solve.Product(dst[lo:hi], a[lo:hi], b, n)
+	if err := solve.Product(ctx, dst, a, b, n); err != nil {
+		return stopped(err)
 	}
 	for row := range slices.Chunk(dst, n) {
 		normalise(row)

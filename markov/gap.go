@@ -1,7 +1,6 @@
 package markov
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,21 +8,22 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ergodic/ergodic/internal/vec"
 	"github.com/ergodic/ergodic/markov/internal/solve"
-	"github.com/ergodic/ergodic/markov/internal/wide"
 )
 
-// smallGap is where an eigenvalue's rounding starts to show in the gap.
-const smallGap = 0.01
+const (
+	smallGap  = 0.01 // where an eigenvalue's rounding starts to show in the gap
+	fewStates = 200  // up to which all eigenvalues cost little more than the outermost
+)
 
 // SpectralGap returns 1 minus the second largest modulus of an eigenvalue. Its
 // reciprocal is the relaxation time. It is 0 for a periodic chain and for one
-// with several stationary laws. A tiny gap keeps its relative accuracy.
+// with several stationary laws. A tiny gap keeps its relative accuracy,
+// which is about nine digits for a class of over 200 states.
 //
 // Past [MaxDenseStates] the chain must be irreducible and reversible. Its gap is
 // then found by iteration, to six digits or more, and must be over 1e-8.
@@ -54,7 +54,7 @@ func (m *Matrix) SpectralGap(ctx context.Context) (float64, error) {
 }
 
 func (m *Matrix) iteratedGap(ctx context.Context) (float64, error) {
-	gap, err := solve.ReversibleGap(ctx, m.p, solve.Balance(m.p, balanceTolerance))
+	gap, err := solve.ReversibleGap(ctx, m.p, solve.Balance(m.p, balanceTolerance), 1e-8)
 	switch {
 	case errors.Is(err, solve.ErrSlow):
 		return 0, fmt.Errorf("%w: the gap is too small to find by iteration; merge states until at most %d are left", ErrNotConverged, MaxDenseStates)
@@ -79,7 +79,63 @@ func (m *Matrix) classGap(ctx context.Context) (float64, error) {
 	if m.Len() == 1 {
 		return 1, nil
 	}
-	rates, err := m.decayRates(ctx)
+	s, err := m.scaled(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if m.Len() > fewStates {
+		gap, err := m.outerGap(ctx, s)
+		if !errors.Is(err, solve.ErrSlow) {
+			return gap, err
+		}
+	}
+	return m.fullGap(ctx, s)
+}
+
+// outerGap finds the gap from the outermost eigenvalues alone, or gives
+// solve.ErrSlow.
+func (m *Matrix) outerGap(ctx context.Context, s *scaledClass) (gap float64, err error) {
+	const rounding, plainGap = 1e-13, 1e-5
+	power, lanczos := 1, s.reversible && s.root != nil
+	if lanczos {
+		gap, err = solve.ReversibleGap(ctx, m.p, s.weights, plainGap)
+		for i := range m.Len() {
+			if m.p.At(i, i) < 2*plainGap { // an eigenvalue may be near -1
+				power = 2
+			}
+		}
+	} else {
+		var outer []complex128
+		if gap, outer, err = solve.OuterGap(ctx, s.Matrix, s.root); err == nil && gap < plainGap {
+			if power = m.powerNearOne(outer); power == 0 || len(outer) == 0 {
+				return 0, solve.ErrSlow
+			}
+		}
+	}
+	estimated := err == nil
+	switch {
+	case ctx.Err() != nil:
+		return 0, stopped(ctx.Err())
+	case estimated && gap >= plainGap:
+		return gap, nil
+	case !estimated && !lanczos:
+		return 0, err
+	}
+	fine, err := m.slowGap(ctx, power, solve.Largest)
+	switch {
+	case ctx.Err() != nil:
+		return 0, stopped(ctx.Err())
+	case err != nil:
+		return 0, err
+	case estimated && math.Abs(fine-gap) > rounding+1e-7*gap, fine > 2*plainGap:
+		return 0, solve.ErrSlow
+	}
+	return fine, nil
+}
+
+// fullGap finds the gap from all eigenvalues.
+func (m *Matrix) fullGap(ctx context.Context, s *scaledClass) (float64, error) {
+	rates, err := m.decayRates(ctx, s)
 	if err != nil {
 		return 0, err
 	}
@@ -91,17 +147,19 @@ func (m *Matrix) classGap(ctx context.Context) (float64, error) {
 		return gap, nil
 	}
 
-	// Some power of the matrix has all of its slow eigenvalues next to 1.
-	slow := slices.DeleteFunc(slices.Clone(rates), func(rate complex128) bool { return gapOf(rate) > 2*gap+1e-12 })
-	power := 1
-	for slices.ContainsFunc(slow, func(rate complex128) bool {
-		return cmplx.Abs(1-cmplx.Pow(1-rate, complex(float64(power), 0))) > 0.25
-	}) {
-		if power++; power > 10*m.Len()+1000 {
-			return max(gap, 0), nil
+	var slow []complex128
+	for _, rate := range rates {
+		if gapOf(rate) <= 2*gap+1e-12 {
+			slow = append(slow, 1-rate)
 		}
 	}
-	fine, err := m.slowGap(ctx, power)
+	power := m.powerNearOne(slow)
+	if power == 0 {
+		return max(gap, 0), nil
+	}
+	fine, err := m.slowGap(ctx, power, func(ctx context.Context, a []float64, n int) ([]complex128, error) {
+		return eigenvalues(ctx, mat.NewDense(n, n, a), false)
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -113,43 +171,26 @@ func (m *Matrix) classGap(ctx context.Context) (float64, error) {
 	return fine, nil
 }
 
+// powerNearOne returns a power that takes all the slow eigenvalues next to 1, or 0.
+func (m *Matrix) powerNearOne(slow []complex128) int {
+	for power := 1; power <= 10*m.Len()+1000; power++ {
+		if !slices.ContainsFunc(slow, func(v complex128) bool { return cmplx.Abs(1-cmplx.Pow(v, complex(float64(power), 0))) > 0.25 }) {
+			return power
+		}
+	}
+	return 0
+}
+
 // gapOf returns 1 - |1 - rate| without cancellation.
 func gapOf(rate complex128) float64 {
 	re, im := real(rate), imag(rate)
 	return (re*(2-re) - im*im) / (1 + cmplx.Abs(1-rate))
 }
 
-// decayRates returns the eigenvalues of I - P in order of modulus, but for the zero.
-func (m *Matrix) decayRates(ctx context.Context) ([]complex128, error) {
-	// Eigenvalues of a chain with drift are very ill-conditioned until it is
-	// scaled by the root of a law that it keeps or nearly keeps.
-	n := m.Len()
-	chain, states := m, n
-	if !m.IsIrreducible() { // a transient class, then its exit
-		states--
-		chain = newMatrix(m.transientRegion().Moves)
-	}
-	weights, err := chain.weights(ctx)
-	if err != nil {
-		return nil, err
-	}
-	a := mat.NewDense(states, states, nil)
-	chain.p.Each(func(i, j int, p float64) {
-		a.Set(i, j, -weights[i].Div(weights[j]).Sqrt().Mul(wide.From(p)).Float64())
-	})
-	for i := range states {
-		a.Set(i, i, m.p.Leaving(i))
-	}
-	rates, err := eigenvalues(ctx, a, solve.Balance(chain.p, 1e-13) != nil)
-	if err != nil {
-		return nil, err
-	}
-	return rates[states+1-n:], nil
-}
-
 // slowGap finds a small gap from the largest eigenvalues of the inverse of
-// I - P^power, which elimination gives to full relative accuracy.
-func (m *Matrix) slowGap(ctx context.Context, power int) (float64, error) {
+// I - P^power, which elimination gives to full relative accuracy. largest
+// returns them in order of modulus.
+func (m *Matrix) slowGap(ctx context.Context, power int, largest func(ctx context.Context, a []float64, n int) ([]complex128, error)) (float64, error) {
 	if power > 1 {
 		p, err := m.Power(ctx, power)
 		if err != nil {
@@ -184,47 +225,15 @@ func (m *Matrix) slowGap(ctx context.Context, power int) (float64, error) {
 		}
 		vec.Axpy(row, -time, pi)
 	}
-	times, err := eigenvalues(ctx, mat.NewDense(n, n, visits), false)
+	times, err := largest(ctx, visits, n)
 	if err != nil {
 		return 0, err
 	}
-	gap, longest := 1.0, cmplx.Abs(times[n-1])
+	gap, longest := 1.0, cmplx.Abs(times[len(times)-1])
 	for _, t := range times {
 		if cmplx.Abs(t) >= max(2, 1e-6*longest) { // the others are fast, or rounding
 			gap = min(gap, gapOf(1/t))
 		}
 	}
 	return -math.Expm1(math.Log1p(-gap) / float64(power)), nil
-}
-
-// eigenvalues returns those of a in order of modulus. It overwrites a.
-func eigenvalues(ctx context.Context, a *mat.Dense, symmetric bool) ([]complex128, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, stopped(err)
-	}
-	// gonum's symmetric solver panics on a block of tiny entries, which the
-	// scaling and a shift far below the rounding rule out.
-	raw, scale := a.RawMatrix(), max(mat.Max(a), -mat.Min(a), math.SmallestNonzeroFloat64)
-	for i := range raw.Data {
-		raw.Data[i] /= scale
-	}
-	for i := range raw.Rows {
-		raw.Data[i*raw.Stride+i] += 1e-30
-	}
-	var values []complex128
-	var sym mat.EigenSym
-	var general mat.Eigen
-	switch {
-	case symmetric && sym.Factorize(mat.NewSymDense(raw.Rows, raw.Data), false):
-		for _, v := range sym.RawValues() {
-			values = append(values, complex(v, 0))
-		}
-	case general.Factorize(a, mat.EigenNone):
-		values = general.Values(nil)
-	default:
-		return nil, fmt.Errorf("%w: the eigenvalues could not be found; MixingTime needs none", ErrNotConverged)
-	}
-	cmplxs.ScaleReal(scale, values)
-	slices.SortFunc(values, func(x, y complex128) int { return cmp.Compare(cmplx.Abs(x), cmplx.Abs(y)) })
-	return values, nil
 }

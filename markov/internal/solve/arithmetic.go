@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"context"
 	"runtime"
 
 	"github.com/ergodic/ergodic/internal/parallel"
@@ -158,7 +159,14 @@ func (extended) substitute(a, u block[wide.Float], m, n int) {
 }
 
 // Product sets dst = a b, for row-major matrices with n columns and a square b.
-func Product(dst, a, b []float64, n int) {
+func Product(ctx context.Context, dst, a, b []float64, n int) error {
+	const rows = 384 // between looks at the context
 	clear(dst)
-	plain{}.mulAdd(block[float64]{dst, n}, block[float64]{a, n}, block[float64]{b, n}, len(a)/n, n, n)
+	for lo := 0; lo < len(a); lo += rows * n {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		plain{}.mulAdd(block[float64]{dst[lo:], n}, block[float64]{a[lo:], n}, block[float64]{b, n}, min(rows, (len(a)-lo)/n), n, n)
+	}
+	return nil
 }

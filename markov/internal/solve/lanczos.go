@@ -3,7 +3,6 @@ package solve
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/lapack/gonum"
@@ -15,19 +14,18 @@ import (
 
 // ReversibleGap returns the absolute spectral gap of a large reversible chain
 // with the given stationary weights, by the Lanczos method. The error is about
-// 1e-14, so a gap too small to have six digits gives ErrSlow.
-func ReversibleGap(ctx context.Context, a *sparse.Matrix, weights []wide.Float) (float64, error) {
+// 1e-14. A gap below least gives ErrSlow.
+func ReversibleGap(ctx context.Context, a *sparse.Matrix, weights []wide.Float, least float64) (float64, error) {
 	const rounding = 1e-14
 	n, total := a.Len(), wide.Sum(weights)
-	root, v, previous := make([]float64, n), make([]float64, n), make([]float64, n)
+	root, v, previous := make([]float64, n), randomVector(n), make([]float64, n)
 	s := sparse.New(n, len(a.Col)) // symmetric, with the eigenvalues of a
-	rng := rand.New(rand.NewPCG(1, 1))
 	for i := range n {
 		for _, j := range a.Successors(i) {
 			s.Add(int(j), math.Sqrt(a.At(i, int(j)))*math.Sqrt(a.At(int(j), i)))
 		}
 		s.EndRow()
-		root[i], v[i] = weights[i].Div(total).Sqrt().Float64(), rng.NormFloat64()
+		root[i] = weights[i].Div(total).Sqrt().Float64()
 	}
 	normalise := func(x []float64) float64 {
 		vec.Axpy(x, -vec.Dot(root, x), root) // which takes out the eigenvalue 1
@@ -37,20 +35,15 @@ func ReversibleGap(ctx context.Context, a *sparse.Matrix, weights []wide.Float) 
 	}
 	normalise(v)
 
+	multiply, product := sparseOperator(ctx, s, nil), make([]float64, n)
 	var diagonal, beside []float64
 	norm, earlier := 0.0, math.Inf(1)
 	for steps := 1; steps <= min(1<<14, fullEffort(a).sweeps); steps++ {
-		if err := ctx.Err(); err != nil {
+		if err := multiply(product, v); err != nil {
 			return 0, err
 		}
-		for i := range n {
-			sum := -norm * previous[i]
-			cols, vals := s.Row(i)
-			for k, j := range cols {
-				sum += vals[k] * v[j]
-			}
-			previous[i] = sum
-		}
+		vec.Scale(previous, -norm, previous)
+		vec.Axpy(previous, 1, product)
 		v, previous = previous, v
 		along := vec.Dot(v, previous)
 		vec.Axpy(v, -along, previous)
@@ -67,7 +60,7 @@ func ReversibleGap(ctx context.Context, a *sparse.Matrix, weights []wide.Float) 
 			break
 		}
 		gap := 1 - max(-values[0], values[steps-1])
-		if gap < 1e6*rounding {
+		if gap < least {
 			break
 		}
 		if exhausted || earlier-gap <= rounding+1e-7*gap {
