@@ -18,7 +18,7 @@ func weighted(t *testing.T, n int, steps func(i int, add func(j int, weight floa
 	for i := range n {
 		steps(i, func(j int, weight float64) { counts.Set(i, (j+n)%n, counts.At(i, (j+n)%n)+weight) })
 	}
-	e, err := FromCounts(counts, EstimateConfig{})
+	e, err := FromCounts(counts, EstimateOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}

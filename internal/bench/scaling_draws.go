@@ -61,8 +61,8 @@ func drawsJobs() []job {
 		wide.job("diag: Summary, Verdict", summary),
 		many.job("diag: Summary, Verdict", summary),
 		long.job("diag: SuggestBurnIn", func(d *diag.Draws, _ string) error { d.SuggestBurnIn(); return nil }),
-		long.job("diag: densities, Limits", func(d *diag.Draws, _ string) error {
-			d.Limits(2, 0.95)
+		long.job("diag: densities, HDI", func(d *diag.Draws, _ string) error {
+			d.HDI(2, 0.95)
 			return errors.Join(errOf(d.Density(0)), errOf(d.Density2D(0, 1)))
 		}),
 		long.job("diag: Reweight, Summary", func(d *diag.Draws, _ string) error {

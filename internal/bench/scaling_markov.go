@@ -65,7 +65,7 @@ func markovJobs() []job {
 		}}
 	}
 	law := func(ctx context.Context, m matrix) error {
-		return errOf(m.StationaryLaws(ctx, markov.StationaryConfig{}))
+		return errOf(m.StationaryLaws(ctx, markov.StationaryOptions{}))
 	}
 	passage := func(ctx context.Context, m matrix) error { return errOf(m.MeanPassageTimes(ctx, m.Len()/2)) }
 	allPassages := func(ctx context.Context, m matrix) error { return errOf(m.MeanPassageMatrix(ctx)) }
@@ -106,7 +106,7 @@ func markovJobs() []job {
 				words[i] = strconv.Itoa(int(math.Pow(float64(in.n)/10, in.Float64())))
 			}
 			return func(context.Context) error {
-				return errOf(markov.FromLabelled([][]string{words}, markov.EstimateConfig{NeverLeft: markov.MakeAbsorbing}))
+				return errOf(markov.FromLabelled([][]string{words}, markov.EstimateOptions{NeverLeft: markov.MakeAbsorbing}))
 			}
 		}},
 	}
