@@ -30,6 +30,7 @@ type plan struct {
 	scatter    Proposal // if not nil, spread the chains from one point with its steps
 	slow       int      // the free coordinates, from the first, that are dear to change
 	effort     int      // if not 0, the factor on the default MaxEvaluations: most are cheap
+	approach   bool     // without a climb, follow the gradient towards the mass
 	straighten bool     // bounded parameters that stay far from their bounds need no map
 	keepEvery  bool     // do not thin unless asked
 }

@@ -37,7 +37,7 @@ func (n NUTS) plan(t targetTraits) (plan, error) {
 	case !(n.Acceptance >= 0 && n.Acceptance < 1):
 		return plan{}, errorf(ErrConfig, "NUTS.Acceptance is %v; it must be between 0 and 1, or 0 for the default", n.Acceptance)
 	}
-	return plan{climb: t.dim <= maxClimbDim, gradient: true, straighten: true}, nil
+	return plan{climb: t.dim <= maxClimbDim, approach: t.dim > maxClimbDim, gradient: true, straighten: true}, nil
 }
 
 func (n NUTS) newAdapter(s setup) adapter { return newNUTSAdapter(n, s) }

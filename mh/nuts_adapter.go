@@ -16,12 +16,14 @@ type nutsAdapter struct {
 	method  NUTS
 	kernels []*nutsKernel
 	trace   *trace // of positions and gradients
+	climbed bool   // the chains started in their modes
 	nutsLessons
 }
 
 type nutsLessons struct {
 	Chains          []nutsChain
 	Length, Windows int
+	Span            int        // of the largest eigenproblem that a window has paid for
 	Totals          nutsTotals // of the last window
 }
 
@@ -38,7 +40,7 @@ func newNUTSAdapter(method NUTS, s setup) *nutsAdapter {
 	if dim <= maxDenseDim {
 		rows = max(2*rows, 4*dim/len(s.walkers))
 	}
-	a := &nutsAdapter{method: method, trace: newTrace(len(s.walkers), dim, rows)}
+	a := &nutsAdapter{method: method, climbed: len(s.modes) > 0, trace: newTrace(len(s.walkers), dim, rows)}
 	a.Length = 8
 	for i, w := range s.walkers {
 		k := newNUTSKernel(w)
@@ -85,7 +87,7 @@ func (a *nutsAdapter) tune(chain int) {
 
 // plainGradient writes the gradient at the chain's point, not whitened, to dst.
 func (k *nutsKernel) plainGradient(dst []float64) {
-	if len(k.metric.Dense)+len(k.metric.Stretch) > 0 {
+	if !k.metric.IsDiagonal() {
 		k.free.Gradient(dst, k.here.U)
 		return
 	}
@@ -129,7 +131,12 @@ func (a *nutsAdapter) pool() tuning {
 	old, dim := first.metric.Scale, len(first.here.U)
 	draws := a.draws()
 	stiffness := a.stiffness()
-	learnt := metric.Learn(draws, old, a.affordableSpan())
+	a.Span = max(a.Span, a.affordableSpan())
+	learnt := first.metric
+	// A large metric is dear to learn, and is kept once it does its job.
+	if good := ess >= 30 && a.Totals.Leapfrogs < 20*a.Totals.All; !good || dim <= maxClimbDim || learnt.IsDiagonal() {
+		learnt = metric.Learn(draws, old, a.Span)
+	}
 	for _, k := range a.kernels {
 		k.metric, k.version, k.maxDepth = learnt, 0, min(a.method.maxDepth(), 5+a.Windows)
 	}
@@ -193,8 +200,11 @@ func (a *nutsAdapter) totals() (sum nutsTotals) {
 // affordableSpan returns the size of the eigenproblem that costs about as much
 // as the last window did, on a cheap model.
 func (a *nutsAdapter) affordableSpan() int {
+	if !a.climbed && !a.trace.level() {
+		return 0 // chains that are still on their way show false correlations
+	}
 	dim, leapfrogs := float64(a.trace.dim), float64(a.Totals.Leapfrogs)
-	return int(min(math.Cbrt(4*leapfrogs*(dim+20)), math.Sqrt(2*leapfrogs)*max(1, 300/dim), maxDenseDim))
+	return int(min(math.Cbrt(1.5*leapfrogs*(dim+20)), math.Sqrt(2*leapfrogs)*max(1, 300/dim), maxDenseDim))
 }
 
 // draws returns copies of the window's draws, each chain's centred on its own

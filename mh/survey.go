@@ -182,6 +182,9 @@ func (s *survey) place(k int) {
 	if len(s.Modes) > 0 {
 		scatterOver(sc.free, &s.Modes[k%len(s.Modes)])
 	}
+	if s.plan.approach {
+		approach(sc.free)
+	}
 	if s.plan.gradient && k < 2 {
 		checkGradient(sc.free)
 	}

@@ -180,3 +180,16 @@ func (t *trace) points() []tmix.Point {
 	}
 	return points
 }
+
+// level tells whether all chains have kept to one level of the log density, to
+// within its fluctuations in equilibrium.
+func (t *trace) level() bool {
+	from, to := t.settled()
+	lo, hi := math.Inf(1), math.Inf(-1)
+	for k := range t.paths {
+		for i := from; i < to; i++ {
+			lo, hi = min(lo, t.paths[k].row(i)[0]), max(hi, t.paths[k].row(i)[0])
+		}
+	}
+	return hi-lo < 15*math.Sqrt(float64(t.dim)/2+5)
+}

@@ -97,5 +97,7 @@ func Escapes(o Objective, u []float64, height float64, dir []float64) bool {
 			t = mid
 		}
 	}
-	return massAt(inside) > -2
+	// A proper density may rise a long way from a point that is not its mode, but it falls at the end.
+	last := massAt(inside)
+	return last > -2 && !(last < massAt(0.75*inside)-2)
 }

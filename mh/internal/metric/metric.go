@@ -17,6 +17,9 @@ type Metric struct {
 	Dense      []float64
 }
 
+// IsDiagonal tells whether Scale is all there is to m.
+func (m *Metric) IsDiagonal() bool { return len(m.Dense)+len(m.Stretch) == 0 }
+
 // String names the kind of metric.
 func (m *Metric) String() string {
 	switch {
