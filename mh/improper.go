@@ -1,11 +1,13 @@
 package mh
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/ergodic/ergodic/diag"
+	"github.com/ergodic/ergodic/internal/space"
 	"github.com/ergodic/ergodic/internal/vec"
 	"github.com/ergodic/ergodic/mh/internal/climb"
 )
@@ -99,4 +101,27 @@ func checkWanderers(w *walker, problems []diag.Problem) {
 			}
 		}
 	}
+}
+
+// piledUp objects if draws crowd against a bound to the last digit, as they do
+// at a pole whose mass is infinite or beyond what numbers can resolve.
+func piledUp(d *diag.Draws, s *space.Map) []objection {
+	for _, c := range s.Rules() {
+		if c.Kind != space.Bounded {
+			continue
+		}
+		lo, hi, crowd := c.Lo+max(1e-250, 4e-15*math.Abs(c.Lo)), c.Hi-max(1e-250, 4e-15*math.Abs(c.Hi)), 0
+		for k := range d.NumChains() {
+			for _, v := range d.Chain(k).Values[c.First] {
+				if v < lo || v > hi {
+					crowd++
+				}
+			}
+		}
+		if crowd > d.Len()/100 {
+			return []objection{{final: true, text: fmt.Sprintf("%s: %d of %d draws lie within rounding of a bound, so the posterior is improper "+
+				"there or cannot be resolved; give it another prior, or sample its logarithm", s.Names()[c.First], crowd, d.Len())}}
+		}
+	}
+	return nil
 }

@@ -148,3 +148,13 @@ func TestWarmupEndsForAnyNumberOfChains(t *testing.T) {
 		}
 	}
 }
+
+// Half of this proper density lies closer to its bound than any number does.
+func TestMassBeyondTheLastDigitIsRefused(t *testing.T) {
+	pole := bounded(mh.Func(1, func(x []float64) float64 { return -0.98 * math.Log(x[0]-1) }), 1, 2)
+	for seed := range uint64(4) {
+		if _, err := mh.Sample(t.Context(), pole, mh.Config{Seed: seed}); err == nil || !strings.Contains(err.Error(), "bound") {
+			t.Errorf("seed %d: got %v", seed, err)
+		}
+	}
+}

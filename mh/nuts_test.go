@@ -126,3 +126,12 @@ func TestWrongGradientIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeModelFarFromItsStartWarmsUpQuickly(t *testing.T) {
+	const dim = 400
+	l := zoo.Gaussian(dim).Scaled(floats.Span(make([]float64, dim), -1e3, 1e3), floats.LogSpan(make([]float64, dim), 1e-3, 10))
+	res := converged(t, l.Target(true), mh.Config{Draws: 100, SkipVerdict: true})
+	if mhtest.Mean(t, res.Draws, "x[1]", -1e3); res.Evaluations > 60_000 {
+		t.Errorf("%d evaluations", res.Evaluations)
+	}
+}

@@ -147,7 +147,7 @@ func (r *run) judge(names []string) {
 			break
 		}
 	}
-	j.objections = slices.Concat(j.objections, r.adapter.review(res, r.MinESS), r.survey.review(res))
+	j.objections = slices.Concat(j.objections, r.adapter.review(res, r.MinESS), r.survey.review(res), piledUp(res.Draws, r.model.space))
 	if j.passed() && r.Judge == nil && (res.Tempering == nil || res.Tempering.Modes == nil) { // or it has weighed them
 		j.objections = r.survey.unvisited(res.Draws)
 	}

@@ -12,6 +12,10 @@ import (
 // to infinity. Its square and cube are still finite.
 const Largest = 1e100
 
+// smallest is the nearest that a parameter gets to a bound of zero. It keeps
+// subnormal numbers, whose logarithm math.Log gets wrong, from the user's func.
+const smallest = 1e-300
+
 // Map takes a set of parameters to free coordinates and back. It has no
 // scratch state.
 type Map struct {
@@ -102,11 +106,11 @@ func (m *Map) ToUser(x, u []float64) (logJacobian float64) {
 		case Bounded:
 			v := interval{p.Lo, p.Hi}
 			value := v.toUser(u[p.at])
-			if !(p.Lo < value && value < p.Hi) {
+			slope, _ := v.slope(value)
+			if !(p.Lo < value && value < p.Hi && slope > smallest) {
 				return math.Inf(-1)
 			}
 			x[p.First] = value
-			slope, _ := v.slope(value)
 			jacobian.times(slope)
 			continue
 		case fenced:

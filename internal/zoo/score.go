@@ -76,10 +76,18 @@ func (s *Scores) Add(d *diag.Draws, i int, ref Reference) {
 // put one score in a thousand beyond MaxZ, even for independent draws.
 func quantileScore(d *diag.Draws, i int, p, want, count float64) float64 {
 	below, all := 0.0, 0.0
-	for _, chain := range d.Param(i) {
-		for _, v := range chain {
-			if all++; v < want {
-				below++
+	for k := range d.NumChains() {
+		chain := d.Chain(k)
+		for row, v := range chain.Values[i] {
+			weight := 1.0
+			if chain.Repeats != nil {
+				weight = float64(chain.Repeats[row])
+			}
+			if chain.Weights != nil {
+				weight *= chain.Weights[row]
+			}
+			if all += weight; v < want {
+				below += weight
 			}
 		}
 	}

@@ -259,13 +259,30 @@ func (c *Climber) learn() {
 // weigh keeps the point of most mass, and counts the steps since then that
 // went far into a narrowing funnel.
 func (c *Climber) weigh() {
-	switch loss := c.Fullest.LogMass() - c.Here.LogMass(); {
+	switch loss := c.loss(); {
 	case !(loss > 0):
 		c.Fullest.copyFrom(&c.Here)
 		c.Stale = 0
 	case loss > 30+5*float64(len(c.Slope)):
 		c.Stale++
 	}
+}
+
+// loss returns the log of how much less mass Here has than Fullest. Deep in a
+// funnel the widths stop at the spacing of floating-point numbers while the
+// height goes on rising, so a point where rounding sets a width counts for nothing.
+func (c *Climber) loss() float64 {
+	here := &c.Here
+	for i := range here.At {
+		resolved := len(c.Fullest.At) == 0
+		for j, step := range here.Axes.Row(i) {
+			resolved = resolved || math.Abs(step) > 2e-15*math.Abs(here.At[j])
+		}
+		if !resolved {
+			return math.Inf(1)
+		}
+	}
+	return c.Fullest.LogMass() - here.LogMass()
 }
 
 // search moves Here uphill along the quasi-Newton direction, if it can.
@@ -324,7 +341,7 @@ func (c *Climber) finish(sounded bool) {
 	if !sounded {
 		c.measure(true)
 	}
-	if c.Here.LogMass() < c.Fullest.LogMass()-3-float64(len(c.Slope)) {
+	if c.loss() > 3+float64(len(c.Slope)) {
 		c.retreat()
 	}
 }

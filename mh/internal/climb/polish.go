@@ -35,7 +35,7 @@ func (c *Climber) polish() (more bool) {
 	}
 	c.Row = 0
 	c.Polishes++
-	if !(c.Here.LogMass() > c.Fullest.LogMass()-3-float64(len(c.Slope))) { // into a funnel
+	if !(c.loss() < 3+float64(len(c.Slope))) { // into a funnel
 		c.retreat()
 		return false
 	}
