@@ -3,6 +3,7 @@ package mh
 import (
 	"cmp"
 	"math"
+	"reflect"
 	"time"
 
 	"github.com/ergodic/ergodic/internal/names"
@@ -102,6 +103,9 @@ func (cfg Config) resolve(m *model) (settings, error) {
 	cfg.MinTailESS = cmp.Or(cfg.MinTailESS, cfg.MinESS/2)
 	cfg.MaxRHat = cmp.Or(cfg.MaxRHat, 1.01)
 	cfg.MaxMemory = cmp.Or(cfg.MaxMemory, 4<<30)
+	if m := reflect.ValueOf(cfg.Method); m.Kind() == reflect.Pointer && m.IsNil() {
+		return settings{}, errorf(ErrConfig, "Method is a nil %T; give a value, or leave Method nil", cfg.Method)
+	}
 	if cfg.Method == nil {
 		cfg.Method = automatic{}
 	}

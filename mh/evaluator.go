@@ -29,8 +29,8 @@ type evaluator struct {
 
 func (m *model) newEvaluator() *evaluator {
 	e := &evaluator{model: m, target: m.target, start: m.info.Start, derive: m.info.Derive, arg: cacheline.Floats(m.space.Dim())}
-	if c, ok := m.target.(Cloner); ok {
-		if e.target = c.Clone(); e.target == nil || e.target.Dim() != m.space.Dim() {
+	if clone, ok := cloneOf(m.target); ok {
+		if e.target = clone; e.target == nil || e.target.Dim() != m.space.Dim() {
 			abort(errorf(ErrConfig, "the Target's Clone is nil or has another dimension"))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/integrate/quad"
+
 	"github.com/ergodic/ergodic/internal/vec"
 )
 
@@ -71,23 +73,59 @@ func (c *gradientCheck) compare(from, to int) (given, measured float64, wrong bo
 		case math.Abs(given-measured) <= 1e-4*scale+10*noise:
 			return given, measured, false
 		case math.Abs(8*measured-before) < 0.08*math.Abs(given-measured):
-			return given, measured, true
+			return given, measured, !c.holdsOverLongSteps(from, to, math.Abs(given-measured)/size)
 		}
 		size, before = size/8, measured
 	}
 	return given, measured, false
 }
 
+// holdsOverLongSteps tells whether the gradient integrates to the change of the
+// density over a long step, with far less than the given error per length. Short
+// steps fail on a density that is rounded, as one in single precision is.
+func (c *gradientCheck) holdsOverLongSteps(from, to int, shortError float64) bool {
+	grad := make([]float64, len(c.u))
+	slope := func(size float64) (sum float64) {
+		c.free.Gradient(grad, c.moved(from, to, size))
+		for i := from; i < to; i++ {
+			sum += grad[i] * c.stride(from, i)
+		}
+		return sum
+	}
+	rounding := 0.0
+	if float64(float32(c.logp)) == c.logp {
+		rounding = 0x1p-23 * math.Abs(c.logp)
+	}
+	for _, size := range [...]float64{0.3, 0.03} {
+		measured := c.free.Value(c.moved(from, to, size)) - c.free.Value(c.moved(from, to, -size))
+		if math.Abs(quad.Fixed(slope, -size, size, 8, nil, 0)-measured) < size*shortError/8+rounding {
+			return true
+		}
+		rounding = 0 // it would excuse too much on a shorter step
+	}
+	return false
+}
+
+// stride returns how far a step of size 1 moves coordinate i of a group.
+func (c *gradientCheck) stride(from, i int) float64 {
+	weight := 1 + float64((i-from)*7%11)/11 // so that errors do not cancel
+	return weight * min(max(math.Abs(c.u[i]), 1), 1/math.Abs(c.gu[i]))
+}
+
+// moved returns the point a step of the given size away, until the next call.
+func (c *gradientCheck) moved(from, to int, size float64) []float64 {
+	copy(c.trial, c.u)
+	for i := from; i < to; i++ {
+		c.trial[i] += size * c.stride(from, i)
+	}
+	return c.trial
+}
+
 // difference returns NaN if a step leaves the support.
 func (c *gradientCheck) difference(from, to int, size float64) (given, measured float64) {
 	clear(c.span)
 	for _, sign := range [2]float64{1, -1} {
-		copy(c.trial, c.u)
-		for i := from; i < to; i++ {
-			weight := 1 + float64((i-from)*7%11)/11 // so that errors do not cancel
-			c.trial[i] += sign * size * weight * min(max(math.Abs(c.u[i]), 1), 1/math.Abs(c.gu[i]))
-		}
-		if math.IsInf(c.free.Value(c.trial), -1) {
+		if math.IsInf(c.free.Value(c.moved(from, to, sign*size)), -1) {
 			return math.NaN(), math.NaN()
 		}
 		measured += sign * c.free.logp

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distmv"
+
 	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/internal/space"
 )
@@ -57,12 +59,12 @@ func newModel(t Target) (*model, error) {
 	}
 	m.target = t
 	if _, ok := t.(Incremental); ok && !is[Cloner](t) {
-		return nil, errorf(ErrConfig, "the Target is Incremental, so each chain needs its own; give it a Clone method")
+		return nil, errorf(ErrConfig, "the Target is Incremental, so each chain needs its own; give it a Clone method that returns an mh.Target")
 	}
 	if (m.info.Derive == nil) != (len(m.info.DerivedNames) == 0) {
 		return nil, errorf(ErrConfig, "Info.Derive and Info.DerivedNames go together; set both")
 	}
-	var own Info
+	own := Info{Constraints: gonumSupport(t)}
 	if n, ok := t.(Namer); ok {
 		own.Names = n.Names()
 	}
@@ -74,6 +76,19 @@ func newModel(t Target) (*model, error) {
 	}
 	m.info.fillFrom(own)
 	return m, m.describe()
+}
+
+// gonumSupport returns the constraints that a distmv distribution cannot declare.
+func gonumSupport(t Target) (constraints []Constraint) {
+	switch d := t.(type) {
+	case *distmv.Uniform:
+		for i, side := range d.Bounds(nil) {
+			constraints = append(constraints, Bounded(i, side.Min, side.Max))
+		}
+	case *distmv.Dirichlet:
+		constraints = append(constraints, Simplex(0, d.Dim()))
+	}
+	return constraints
 }
 
 func is[T any](v any) bool {

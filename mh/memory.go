@@ -51,8 +51,8 @@ func (r *run) checkMemory(width int) {
 	if bytes <= float64(r.MaxMemory) {
 		abort(errorf(ErrTooLarge, "%d chains of %.0f draws pass the limit of %d draws in memory; ask for fewer, or stream them to Output", r.Chains, need, diag.MaxDraws))
 	}
-	abort(errorf(ErrTooLarge, "%d chains of %.0f draws of %d values need %.3g MiB of memory, over the limit of %.3g MiB; %s",
-		r.Chains, need, width, bytes/(1<<20), float64(r.MaxMemory)/(1<<20), remedy))
+	abort(errorf(ErrTooLarge, "%d chains of %.0f draws of %d values need %.8g MiB of memory, over the limit of %.8g MiB; %s",
+		r.Chains, need, width, math.Ceil(bytes/(1<<20)*100)/100, math.Floor(float64(r.MaxMemory)/(1<<20)*100)/100, remedy))
 }
 
 // makeRoom thins the copy of a streamed run as far as this round needs, and

@@ -57,10 +57,9 @@ func build(p Proposal, dim int, rng *rand.Rand) (Proposal, error) {
 		return nil, fmt.Errorf("a Proposal is nil")
 	case blueprint:
 		return p(dim, rng)
-	case ProposalCloner:
-		return p.Clone(), nil
 	}
-	return p, nil
+	clone, _ := cloneOf(p)
+	return clone, nil
 }
 
 // Box returns the proposal that moves each parameter uniformly by up to its

@@ -44,6 +44,11 @@ func (r *run) execute(ctx context.Context, t Target, cfg Config) (*Result, error
 		r.deliver(false)
 		err = do(func() {})
 	}
+	if r.Phase == Starting && (errors.Is(err, ErrImproper) || errors.Is(err, ErrGradient)) {
+		if cause := shielded(cfg.Workers == 1, r.retestStarts); errors.Is(cause, ErrDensity) {
+			err = cause
+		}
+	}
 	r.deliver(true)
 	if r.recalled != nil {
 		return recall(r.Checkpoint, r.recalled)
@@ -179,6 +184,23 @@ func (r *run) surveyRound() {
 	r.newAdapter()
 	r.Phase, r.Tau = WarmingUp, 1
 	r.nextWindow(r.Warmup == NoWarmup)
+}
+
+// retestStarts aborts if the Target does not repeat its values while all chains
+// call it. To the survey, a shared scratch buffer looks like any other fault.
+func (r *run) retestStarts() {
+	const repeats = 20
+	made := make([]int, len(r.chains))
+	for _, c := range r.chains {
+		c.Resting = false
+	}
+	r.halt.Store(false)
+	r.inParallel(func(k int) bool {
+		c := r.chains[k]
+		c.eval.checkRepeatable(c.x, c.logp)
+		made[k]++
+		return made[k] < repeats
+	})
 }
 
 func (r *run) newAdapter() {

@@ -3,7 +3,8 @@ package mh
 import "math/rand/v2"
 
 // Target is a log density up to a constant; -Inf marks points outside its
-// support. gonum's distmv distributions are Targets as they stand.
+// support. gonum's distmv distributions are Targets as they stand: the bounds
+// of a Uniform and the simplex of a Dirichlet need no declaring.
 //
 // Chains call LogProb from several goroutines at once, so a Target with
 // scratch state must be a [Cloner]. LogProb may overwrite x but must not keep it.
@@ -23,7 +24,8 @@ type GradTarget interface {
 }
 
 // Cloner is a Target with scratch state. Each chain calls a clone of its own,
-// and uses gradients if that clone is a [GradTarget].
+// and uses gradients if that clone is a [GradTarget]. A Clone method that
+// returns the Target's own type serves too.
 type Cloner interface {
 	Clone() Target
 }
