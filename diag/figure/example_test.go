@@ -72,16 +72,27 @@ func ExampleTrace() {
 	if _, err := figure.Trace(filepath.Join(dir, "trace.png"), draws); err != nil {
 		log.Fatal(err)
 	}
-	if _, err := figure.Autocorrelation(filepath.Join(dir, "memory.png"), draws, "rate"); err != nil {
+	// Output: trace.png
+}
+
+func ExampleAutocorrelation() {
+	dir, list := scratch()
+	defer list()
+
+	if _, err := figure.Autocorrelation(filepath.Join(dir, "memory.png"), simulated(2), "rate"); err != nil {
 		log.Fatal(err)
 	}
-	if _, err := figure.Ranks(filepath.Join(dir, "ranks.svg"), draws); err != nil {
+	// Output: memory.png
+}
+
+func ExampleRanks() {
+	dir, list := scratch()
+	defer list()
+
+	if _, err := figure.Ranks(filepath.Join(dir, "ranks.svg"), simulated(2)); err != nil {
 		log.Fatal(err)
 	}
-	// Output:
-	// memory.png
-	// ranks.svg
-	// trace.png
+	// Output: ranks.svg
 }
 
 func ExampleFit() {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/ergodic/ergodic/fit"
 	"github.com/ergodic/ergodic/fit/expr"
@@ -155,4 +157,17 @@ func ExampleMatVec() {
 	design := mat.NewDense(3, 2, []float64{1, 0, 1, 1, 1, 2})
 	show(expr.MatVec(design, expr.Params(0, 2)), 10, 0.5)
 	// Output: [10 10.5 11]
+}
+
+// A Sampler simulates data from the same distribution that gives their density.
+func ExampleDist_Sampler() {
+	rate := expr.Param(0)
+	sampler, err := expr.Exponential(rate).Cut(0, 100).Sampler(1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	times := make([]float64, 100_000)
+	sampler.Draw(times, []float64{0.5}, rand.New(rand.NewPCG(1, 2)))
+	fmt.Printf("mean %.1f\n", stat.Mean(times, nil))
+	// Output: mean 2.0
 }

@@ -56,16 +56,16 @@ type Ranks struct {
 // the posteriors of many simulated data sets, and tests whether each truth lies
 // among its draws as one of them would. If not, or if more than a tenth of the
 // runs did not converge, it returns the report with an [ErrMiscalibrated].
-func Calibrate(ctx context.Context, simulate Simulation, c Options) (*Report, error) {
-	report := &Report{Runs: cmp.Or(c.Runs, 200)}
+func Calibrate(ctx context.Context, simulate Simulation, opt Options) (*Report, error) {
+	report := &Report{Runs: cmp.Or(opt.Runs, 200)}
 	if report.Runs < 20 {
-		return report, fmt.Errorf("%w: Options.Runs is %d; a test needs at least 20", mh.ErrConfig, c.Runs)
+		return report, fmt.Errorf("%w: Options.Runs is %d; a test needs at least 20", mh.ErrConfig, opt.Runs)
 	}
 	var refusal error
 	for run := range report.Runs {
-		rng := rand.New(rand.NewPCG(c.Config.Seed, 0x9e3779b97f4a7c15*uint64(run+1)))
+		rng := rand.New(rand.NewPCG(opt.Config.Seed, 0x9e3779b97f4a7c15*uint64(run+1)))
 		truth, target := simulate(rng)
-		cfg := c.Config
+		cfg := opt.Config
 		cfg.Seed = rng.Uint64()
 		res, err := mh.Sample(ctx, target, cfg)
 		switch {
