@@ -32,25 +32,28 @@ func (m *Matrix) MixingTime(ctx context.Context, epsilon float64) (int, error) {
 		return 0, nil
 	}
 	// A law that has come close stays close, so only the others are followed.
-	unmixed := func(laws []float64) (far []float64) {
+	var far []float64 // the laws that are not yet close at time t
+	keepUnmixed := func(laws []float64) (some bool) {
+		kept := far[:0]
 		for law := range slices.Chunk(laws, n) {
 			if totalVariation(law, pi) > limit {
-				far = append(far, law...)
+				kept = append(slices.Grow(kept, len(laws)-len(kept)), law...)
 			}
 		}
-		return far
+		if len(kept) > 0 {
+			far = kept
+		}
+		return len(kept) > 0
 	}
 
 	powers := [][]float64{m.dense()} // for 1, 2, 4, ... steps
-	var far []float64                // the laws that are not yet close at time t
 	t := 0
 	for {
 		last := powers[len(powers)-1]
-		still := unmixed(last)
-		if still == nil {
+		if !keepUnmixed(last) {
 			break
 		}
-		far, t = still, 1<<(len(powers)-1)
+		t = 1 << (len(powers) - 1)
 		if len(powers) == bits.UintSize-1 {
 			return 0, fmt.Errorf("%w: the mixing time is over %d steps; SpectralGap gives its scale", ErrTooLarge, t)
 		}
@@ -68,8 +71,8 @@ func (m *Matrix) MixingTime(ctx context.Context, epsilon float64) (int, error) {
 		if err := compose(ctx, later, far, powers[bit], n); err != nil {
 			return 0, err
 		}
-		if still := unmixed(later); still != nil {
-			far, t = still, t+1<<bit
+		if keepUnmixed(later) {
+			t += 1 << bit
 		}
 	}
 	return t + 1, nil

@@ -6,9 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/ergodic/ergodic/markov/internal/solve"
 	"github.com/ergodic/ergodic/markov/internal/wide"
 )
 
@@ -96,6 +93,10 @@ func (m *Matrix) MeanPassageTimes(ctx context.Context, targets ...int) ([]float6
 		return nil, err
 	}
 	isTarget, _, canMiss := m.prospects(targets)
+	return m.passageTimes(ctx, isTarget, canMiss)
+}
+
+func (m *Matrix) passageTimes(ctx context.Context, isTarget, canMiss []bool) ([]float64, error) {
 	times, err := m.region(func(i int) bool { return !isTarget[i] && !canMiss[i] }).meanTimes(ctx)
 	for i := range times {
 		if canMiss[i] {
@@ -103,31 +104,6 @@ func (m *Matrix) MeanPassageTimes(ctx context.Context, targets ...int) ([]float6
 		}
 	}
 	return times, err
-}
-
-// MeanPassageMatrix returns the mean passage time from each state (row) to each
-// state (column), as [Matrix.MeanPassageTimes] defines it.
-func (m *Matrix) MeanPassageMatrix(ctx context.Context) (*mat.Dense, error) {
-	if err := m.checkDense("MeanPassageTimes gives one column"); err != nil {
-		return nil, err
-	}
-	n := m.Len()
-	if m.IsIrreducible() {
-		times, err := solve.PassageTimes(ctx, m.p)
-		if err != nil {
-			return nil, stopped(err)
-		}
-		return mat.NewDense(n, n, times), nil
-	}
-	all := mat.NewDense(n, n, nil)
-	for j := range n {
-		times, err := m.MeanPassageTimes(ctx, j)
-		if err != nil {
-			return nil, err
-		}
-		all.SetCol(j, times)
-	}
-	return all, nil
 }
 
 // MeanReturnTimes returns for each state the mean number of steps until the

@@ -31,6 +31,17 @@ func fullChain(in input) *markov.Matrix {
 	return in.randomChainOn(func(int) []int { return all })
 }
 
+// drainingChain is dense, but its second half is transient.
+func drainingChain(in input) *markov.Matrix {
+	all, half := in.Perm(in.n), in.Perm(in.n/2)
+	return in.randomChainOn(func(i int) []int {
+		if i < len(half) {
+			return half
+		}
+		return all
+	})
+}
+
 // webChain has a few states that most others link to.
 func webChain(in input) *markov.Matrix {
 	popular := func() int { return int(math.Pow(float64(in.n), in.Float64())) - 1 }
@@ -86,7 +97,7 @@ func markovJobs() []job {
 			return errOf(m.LawAfter(ctx, must(m.PointMass(0)), 100))
 		}),
 		on("MeanPassageMatrix (cubic)", 10, 100, fullChain, allPassages),
-		on("MeanPassageMatrix, reducible (square)", 10, 100, boardChain, allPassages),
+		on("MeanPassageMatrix, reducible (cubic)", 10, 100, drainingChain, allPassages),
 		on("MixingTime (cubic)", 10, 100, meshChain, func(ctx context.Context, m matrix) error { return errOf(m.MixingTime(ctx, 0.25)) }),
 		on("SpectralGap, line", 10, 300, lineChain, gap),
 		on("SpectralGap, mesh", 10, 300, meshChain, gap),

@@ -26,13 +26,16 @@ func (a *Matrix) Shape(levels, breadth int) (long, broad bool) {
 // for which stop, which may be nil, is true.
 func (a *Matrix) Reach(sources []int, stop []bool) []bool {
 	seen := make([]bool, a.Len())
-	queue := make([]int32, 0, a.Len()+len(sources))
+	queue := make([]int32, 0, a.Len())
 	for _, i := range sources {
-		seen[i], queue = true, append(queue, int32(i))
+		if !seen[i] {
+			seen[i], queue = true, append(queue, int32(i))
+		}
 	}
-	for head := 0; head < len(queue); head++ {
+	distinct := len(queue)
+	for head := 0; head < len(queue) && len(queue) < len(seen); head++ {
 		i := int(queue[head])
-		if head >= len(sources) && stop != nil && stop[i] {
+		if head >= distinct && stop != nil && stop[i] {
 			continue
 		}
 		for _, j := range a.Successors(i) {
