@@ -84,36 +84,49 @@ func fullArray(members []int, indices [][]int) (v variable, ok bool) {
 
 func parameterColumns(c diag.Chain) [][]float64 { return c.Values }
 
+// arrayBlock is how many bytes are turned between rows and columns at a time.
+const arrayBlock = 256 << 10
+
 // writeArray writes a variable's values, little-endian.
 func writeArray(w *bufio.Writer, d *diag.Draws, columnsOf func(diag.Chain) [][]float64, v variable) {
-	buf, columns := []byte(nil), make([][]float64, len(v.elements))
+	width := 8 * len(v.elements)
+	if v.flag {
+		width = 1
+	}
+	most := min(d.Len(), max(8, arrayBlock/width))
+	buf := make([]byte, most*width)
 	for k := range d.NumChains() {
 		c := d.Chain(k)
-		all := columnsOf(c)
-		for j, i := range v.elements {
-			columns[j] = all[i]
-		}
-		for row := range c.Values[0] {
-			for range repeatsAt(c, row) {
-				buf = v.appendRow(buf, columns, row)
-				if len(buf) >= bufferSize {
-					w.Write(buf) // a failure is kept for Flush
-					buf = buf[:0]
+		columns, rows := columnsOf(c), len(c.Values[0])
+		for first := 0; first < rows; first += most {
+			end := min(first+most, rows)
+			for j, i := range v.elements {
+				v.encode(buf[8*j:], width, columns[i][first:end])
+			}
+			if c.Repeats == nil {
+				w.Write(buf[:(end-first)*width]) // a failure is kept for Flush
+				continue
+			}
+			for row, repeats := range c.Repeats[first:end] {
+				for range repeats {
+					w.Write(buf[row*width:][:width])
 				}
 			}
 		}
 	}
-	w.Write(buf)
 }
 
-func (v *variable) appendRow(dst []byte, columns [][]float64, row int) []byte {
-	if v.flag && columns[0][row] > 0 {
-		return append(dst, 1)
-	} else if v.flag {
-		return append(dst, 0)
+// encode writes values at every stride bytes of dst.
+func (v *variable) encode(dst []byte, stride int, values []float64) {
+	if !v.flag {
+		for row, x := range values {
+			binary.LittleEndian.PutUint64(dst[row*stride:row*stride+8], math.Float64bits(x))
+		}
+		return
 	}
-	for _, column := range columns {
-		dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(column[row]))
+	for row, x := range values {
+		if dst[row] = 0; x > 0 {
+			dst[row] = 1
+		}
 	}
-	return dst
 }

@@ -124,7 +124,7 @@ func (e npyElement) scatter(chains []diag.Chain, data io.ReaderAt, header npy.He
 	}
 	var at [3]int // chain, draw, parameter
 	at[fast], at[1], at[slow] = start%shape[fast], start/shape[fast]%shape[1], start/shape[fast]/shape[1]
-	buf := make([]byte, min(bufferSize, (end-start)*e.size))
+	buf := make([]byte, min(arrayBlock, (end-start)*e.size))
 	for ; start < end; start += len(buf) / e.size {
 		buf = buf[:min(len(buf), (end-start)*e.size)]
 		if n, err := data.ReadAt(buf, int64(start)*int64(e.size)); n < len(buf) {
@@ -138,11 +138,17 @@ func (e npyElement) scatter(chains []diag.Chain, data io.ReaderAt, header npy.He
 		for b := buf; len(b) > 0; {
 			run := min(shape[fast]-at[fast], len(b)/e.size)
 			switch {
-			case fast == 2 && e.native:
-				row := at[1]
-				for i, column := range chains[at[0]].Values[at[2]:][:run] {
-					column[row] = math.Float64frombits(binary.LittleEndian.Uint64(b[8*i:]))
+			case fast == 2 && e.native && run == shape[2]:
+				// Whole rows go a column at a time, which spares the cache.
+				rows := min(len(b)/(8*run), shape[1]-at[1])
+				for i, column := range chains[at[0]].Values {
+					part, from := column[at[1]:][:rows], 8*i
+					for row := range part {
+						part[row] = math.Float64frombits(binary.LittleEndian.Uint64(b[from : from+8]))
+						from += 8 * run
+					}
 				}
+				b, at[1] = b[(rows-1)*8*run:], at[1]+rows-1 // to the last of them
 			case fast == 2:
 				for i, column := range chains[at[0]].Values[at[2]:][:run] {
 					column[at[1]] = e.decode(b[i*e.size:])

@@ -302,3 +302,37 @@ func TestLargeNumPyArray(t *testing.T) {
 		t.Errorf("a file that lacks its last byte: %v", err)
 	}
 }
+
+// Arrays are turned a block at a time, and blocks end inside rows and chains.
+func TestArraysLargerThanABlock(t *testing.T) {
+	for _, shape := range [][3]int{{3, 30_011, 7}, {2, 70_001, 1}, {2, 11, 40_003}} {
+		names, chains := make([]string, shape[2]), make([]diag.Chain, shape[0])
+		for i := range names {
+			names[i] = fmt.Sprintf("x[%d]", i+1)
+			for k := range chains {
+				column := make([]float64, shape[1])
+				for row := range column {
+					column[row] = float64((k*shape[1]+row)*shape[2] + i)
+				}
+				chains[k].Values = append(chains[k].Values, column)
+			}
+		}
+		d, err := diag.New(diag.Named(names...), chains...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		path := filepath.Join(t.TempDir(), "x.npy")
+		if err := chainio.Write(path, d); err != nil {
+			t.Fatal(err)
+		}
+		back, err := chainio.Read(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for k, c := range chains {
+			if !slices.EqualFunc(back.Chain(k).Values, c.Values, slices.Equal) {
+				t.Errorf("shape %v: chain %d came back changed", shape, k)
+			}
+		}
+	}
+}

@@ -1,11 +1,12 @@
 """Time chainio and figure beside GetDist, pandas, NumPy and ArviZ on the same files, and print a table.
 
 Times are wall seconds, the median of three; GetDist's slow plots are timed once. Ours are of fresh
-processes, and our writes include an fsync.
+processes. Our writes wait for the disk, so the peers' binary writes are timed with an fsync too, and without.
 """
 
 import argparse
 import contextlib
+import os
 import statistics
 import sys
 import tempfile
@@ -33,6 +34,15 @@ def median_seconds(work: Callable[[], object], repeats: int) -> float:
     return statistics.median(times)
 
 
+def synced(write: Callable[[Path], object], path: Path) -> Callable[[], None]:
+    def work() -> None:
+        write(path)
+        with path.open("r+b") as file:
+            os.fsync(file)
+
+    return work
+
+
 def compare(folder: Path, rows: int, only: str, repeats: int) -> list[str]:
     bench, rng = build(folder), np.random.default_rng(2)
     x = rng.standard_normal((4, rows, len(NAMES)))
@@ -46,6 +56,9 @@ def compare(folder: Path, rows: int, only: str, repeats: int) -> list[str]:
     def load() -> getdist.MCSamples:
         return getdist.loadMCSamples(str(folder / "c"), no_cache=True)
 
+    def save(path: Path) -> None:
+        np.save(path, x)
+
     def triangle(name: str) -> None:
         plotter = plots.get_subplot_plotter()
         plotter.triangle_plot(samples.copy(), NAMES[:6], filled=True, title_limit=1)
@@ -58,14 +71,17 @@ def compare(folder: Path, rows: int, only: str, repeats: int) -> list[str]:
         ("read CSV, 17 digits", ["x.csv"], "pandas", lambda: pd.read_csv(folder / "x.csv")),
         ("read .npy", ["x.npy"], "NumPy", lambda: np.load(folder / "x.npy")),
         ("write text chains", ["c", "ours"], "GetDist", lambda: samples.saveAsText(str(folder / "theirs"))),
+        ("write .nc", ["x.npy", "ours.nc"], "ArviZ, fsync", synced(tree.to_netcdf, folder / "synced.nc")),
         ("write .nc", ["x.npy", "ours.nc"], "ArviZ", lambda: tree.to_netcdf(folder / "theirs.nc")),
-        ("write .npy", ["x.npy", "ours.npy"], "NumPy", lambda: np.save(folder / "theirs.npy", x)),
+        ("write .npy", ["x.npy", "ours.npy"], "NumPy, fsync", synced(save, folder / "synced.npy")),
+        ("write .npy", ["x.npy", "ours.npy"], "NumPy", lambda: save(folder / "theirs.npy")),
         ("corner plot of six, PNG", ["c", "ours.png"], "GetDist", lambda: triangle("theirs.png")),
         ("corner plot of six, PDF", ["c", "ours.pdf"], "GetDist", lambda: triangle("theirs.pdf")),
     ]
     lines = []
     for job, names, peer, work in jobs:
         if only in job:
+            os.sync()  # or this job waits for the writes of the last
             runs = [convert(bench, *(folder / name for name in names)) for _ in range(repeats)]
             ours = statistics.median(run.get("write", run["read"]) for run in runs)
             theirs = median_seconds(work, 1 if "corner" in job else repeats)
