@@ -159,6 +159,9 @@ func newSampler(ctx context.Context, t mh.Target, proposal mh.Prior, opt Options
 	case j.N > MaxValues/len(s.columns):
 		return nil, invalid("%d draws of %d values are over the limit of %d values; lower N", j.N, len(s.columns), MaxValues)
 	}
+	for k := range s.columns {
+		s.columns[k] = make([]float64, 0, j.N)
+	}
 	for _, w := range j.workers {
 		w.target = t.(mh.Cloner).Clone()
 	}
