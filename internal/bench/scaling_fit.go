@@ -86,7 +86,7 @@ func fitJobs() []job {
 			}
 		}},
 		{"fit: Sample, Go func", "points", 30, 200, sampling(ringing)},
-		{"fit: Sample, groups", "groups", 3, 100, sampling(groupsModel)},
+		{"fit: Sample, groups", "groups", 3, 50, sampling(groupsModel)},
 		{"fit: posterior Band, PValue, Pointwise", "points", 30, 100, func(in input) call {
 			m, c := ringingModel(in)
 			post := must(m.Sample(context.Background(), mh.Config{}))
