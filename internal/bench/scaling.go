@@ -112,6 +112,7 @@ func (j job) printRow(seed uint64, folder string, limit time.Duration) error {
 func measureCall(work call, limit time.Duration) (seconds float64, bytes uint64, err error) {
 	var before, after runtime.MemStats
 	runtime.GC()
+	runtime.GC() // which empties the pools of workspaces
 	runtime.ReadMemStats(&before)
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
