@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -41,6 +42,11 @@ type Test struct {
 	Statistic float64 // twice the gain in log-likelihood
 	NDF       int     // the number of added parameters
 	PValue    float64
+}
+
+// String gives the statistic and its p-value.
+func (t Test) String() string {
+	return fmt.Sprintf("-2 ln L falls by %.2f (added parameters: %d), p = %.2g", t.Statistic, t.NDF, t.PValue)
 }
 
 // LikelihoodRatio tests a fit against that of a wider model, of which it is a

@@ -26,7 +26,8 @@
 // data set, and data sets share parameters by using the same ones.
 //
 // A [Result] has errors, profile intervals, limits, contours and tests of the
-// fit. A [Posterior] has draws, credible bands and predictive checks. Both
+// fit. A [Posterior] has draws, credible intervals, limits and bands, and
+// predictive checks. Both
 // come with an error when they cannot be trusted. A Model is also an
 // [mh.Target], for use with any of that package's methods.
 package fit

@@ -18,8 +18,8 @@ var (
 	// ErrDegenerate marks a minimum at which the data leave a parameter, or a
 	// combination of parameters, undetermined.
 	ErrDegenerate = errors.New("fit: parameters not determined")
-	// ErrImproper marks a prior that cannot be normalised or drawn from.
-	ErrImproper = errors.New("fit: improper prior")
+	// ErrImproperPrior marks a prior that cannot be normalised or drawn from.
+	ErrImproperPrior = errors.New("fit: improper prior")
 )
 
 // errorf returns an error that wraps kind and whatever the format wraps.

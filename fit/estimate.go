@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ergodic/ergodic/fit/internal/minimum"
+	"github.com/ergodic/ergodic/internal/text"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -124,7 +125,7 @@ func (r *Result) estimate(m *meter) {
 		}
 	}
 	if len(atBound) > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("the minimum has %s on a bound, where the errors do not give 68%% intervals; use Interval or a limit", list(atBound)))
+		r.Notes = append(r.Notes, fmt.Sprintf("the minimum has %s on a bound, where the errors do not give 68%% intervals; use Interval or a limit", text.List(atBound)))
 	}
 	errors := make([]float64, len(values))
 	if r.covariance != nil {

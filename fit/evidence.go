@@ -31,7 +31,7 @@ const DefaultEvidenceError = 0.02
 // cfg.Method is that Tempered, or else the method that it wraps.
 //
 // Every free parameter needs a proper prior, such as a finite range; otherwise
-// the error is [ErrImproper]. Unlike a posterior, the evidence depends on how wide
+// the error is [ErrImproperPrior]. Unlike a posterior, the evidence depends on how wide
 // a vague prior is. A run that has not converged returns its estimate, if it has
 // one, along with the error.
 func (m *Model) Evidence(ctx context.Context, cfg mh.Config) (*Evidence, error) {

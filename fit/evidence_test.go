@@ -142,7 +142,7 @@ func TestMuonEvidenceMatchesQuadrature(t *testing.T) {
 
 func TestEvidenceRefusals(t *testing.T) {
 	m, mu := meanOf(3)
-	if _, err := m.Evidence(t.Context(), mh.Config{}); !errors.Is(err, fit.ErrImproper) || !strings.Contains(err.Error(), "mu") {
+	if _, err := m.Evidence(t.Context(), mh.Config{}); !errors.Is(err, fit.ErrImproperPrior) || !strings.Contains(err.Error(), "mu") {
 		t.Errorf("a flat prior on the line gave %v", err)
 	}
 	mu.Fix(0)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ergodic/ergodic/fit/internal/minimum"
+	"github.com/ergodic/ergodic/internal/text"
 )
 
 // failure returns the error for a search that did not converge.
@@ -17,7 +18,7 @@ func (m *meter) failure(s *minimum.Solution, posterior bool) error {
 	for _, i := range s.Suspects {
 		names = append(names, m.labels[i])
 	}
-	suspects := list(names)
+	suspects := text.List(names)
 	m.moveTo(s.X)
 	at := m.describe(m.x)
 	switch s.Status {
@@ -63,19 +64,7 @@ func (p *plan) describe(x []float64) string {
 	for i, v := range x {
 		values[i] = fmt.Sprintf("%s = %.6g", p.names[i], v)
 	}
-	return list(values)
-}
-
-// list joins items as in a sentence, and only counts those past the first few.
-func list(items []string) string {
-	const shown = 10
-	switch n := len(items); {
-	case n > shown+1:
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), n-shown)
-	case n > 1:
-		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
-	}
-	return strings.Join(items, "")
+	return text.List(values)
 }
 
 // explain says why the likelihood is not finite at e's state, if it can tell.

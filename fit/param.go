@@ -54,7 +54,7 @@ func (m *Model) Ordered(name string, n int) *Param {
 }
 
 // Simplex declares a vector of n positive parameters that sum to one. Its prior
-// is flat or an [Dirichlet].
+// is flat or a [Dirichlet].
 func (m *Model) Simplex(name string, n int) *Param {
 	p := m.declare(name, m.length(name, n, 2), simplex)
 	p.lo, p.hi = 0, 1

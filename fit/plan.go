@@ -110,7 +110,7 @@ func (p *plan) orderPriors() error {
 				return errorf(ErrModel, "the prior of %s uses a parameter of another Model", v.name)
 			}
 			if p.feedAt(slot) != nil {
-				v.improper = errorf(ErrImproper, "the prior of %s depends on a Go func, so it cannot be drawn from; write that func as an expression", v.name)
+				v.improper = errorf(ErrImproperPrior, "the prior of %s depends on a Go func, so it cannot be drawn from; write that func as an expression", v.name)
 			}
 			if err := visit(owner[slot]); err != nil {
 				return err

@@ -46,6 +46,9 @@ func (m *Model) Sample(ctx context.Context, cfg mh.Config) (post *Posterior, err
 			err = fmt.Errorf("%w; %s", err, why)
 		}
 	}
+	if errors.Is(err, mh.ErrPanic) {
+		err = errorf(ErrFunc, "%w", err)
+	}
 	if err == nil || errors.Is(err, mh.ErrNotConverged) {
 		err = cmp.Or(post.checkIntegrals(), err)
 	}
@@ -68,10 +71,17 @@ func (p *Posterior) checkIntegrals() error {
 	return nil
 }
 
+func (p *Posterior) hasDraws() error {
+	if p.Draws == nil {
+		return errorf(ErrModel, "the posterior has no draws; the error of Sample says why")
+	}
+	return nil
+}
+
 // checkDraws refuses Draws that are not equally weighted ones of the model.
 func (p *Posterior) checkDraws() error {
-	if p.Draws == nil {
-		return errorf(ErrModel, "the posterior has no draws")
+	if err := p.hasDraws(); err != nil {
+		return err
 	}
 	names := p.Draws.Names()
 	if len(names) < p.plan.dim || !slices.Equal(names[:p.plan.dim], p.plan.names) || p.Draws.Chain(0).Weights != nil {
@@ -200,4 +210,15 @@ func (p *Posterior) Pointwise(ctx context.Context) (_ *diag.Draws, err error) {
 			dst = dst[copy(dst, logs):]
 		}
 	})
+}
+
+// LOO estimates how well the model predicts each point when that is left out.
+// It is [diag.LOO] of [Posterior.Pointwise]; compare two models with
+// [diag.Predictive.Compare].
+func (p *Posterior) LOO(ctx context.Context) (*diag.Predictive, error) {
+	logLik, err := p.Pointwise(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return diag.LOO(logLik)
 }

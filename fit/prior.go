@@ -93,7 +93,7 @@ func (v *variable) useFlat() {
 	case v.shape == direction:
 		v.constant = -math.Log(4 * math.Pi) // per steradian
 	case math.IsInf(width, 0):
-		v.improper = errorf(ErrImproper, "%s is flat on an unbounded range; give it a finite Range or a Prior", v.name)
+		v.improper = errorf(ErrImproperPrior, "%s is flat on an unbounded range; give it a finite Range or a Prior", v.name)
 	default:
 		v.constant = -float64(v.size()) * math.Log(width)
 	}
@@ -131,7 +131,7 @@ func (v *variable) useFormula(d expr.Dist) error {
 		return errorf(ErrModel, "prior of %s: %w", v.name, err)
 	}
 	if v.shape == ordered && d.Len() > 0 {
-		v.improper = errorf(ErrImproper, "the ordered vector %s has another prior on each element, which cannot be normalised; give all the same one", v.name)
+		v.improper = errorf(ErrImproperPrior, "the ordered vector %s has another prior on each element, which cannot be normalised; give all the same one", v.name)
 	}
 	v.formula = &d
 	return nil
@@ -151,7 +151,7 @@ func (v *variable) useDensity(d logProber) (err error) {
 	v.density = d
 	q, ok := d.(invertible)
 	if !ok {
-		v.improper = errorf(ErrImproper, "the prior of %s, a %T, needs the methods CDF and Quantile", v.name, d)
+		v.improper = errorf(ErrImproperPrior, "the prior of %s, a %T, needs the methods CDF and Quantile", v.name, d)
 		return nil
 	}
 	invalid := func() error {
@@ -179,7 +179,7 @@ func (v *variable) useDensity(d logProber) (err error) {
 	if mass := v.above - v.below; mass > 1e-10 {
 		v.constant = -float64(v.size()) * math.Log(mass)
 	} else {
-		v.improper = errorf(ErrImproper, "the range of %s holds too little of its prior to be normalised; move one or the other", v.name)
+		v.improper = errorf(ErrImproperPrior, "the range of %s holds too little of its prior to be normalised; move one or the other", v.name)
 	}
 	return nil
 }

@@ -88,10 +88,10 @@ func TestImproperPriorsAreNamed(t *testing.T) {
 	b := m.Param("b").Positive()
 	m.ChiSquare(fit.Points{X: []float64{1, 2, 3, 4}, Y: []float64{2, 3, 5, 6}}, m.Curve(line))
 	_, err := m.Prior()
-	wantError(t, err, fit.ErrImproper, "b is flat")
+	wantError(t, err, fit.ErrImproperPrior, "b is flat")
 	b.Prior(distuv.Exponential{Rate: 1})
 	_, err = m.Prior()
-	wantError(t, err, fit.ErrImproper, "unknown error")
+	wantError(t, err, fit.ErrImproperPrior, "unknown error")
 }
 
 func TestStartsAreInsideAndApart(t *testing.T) {

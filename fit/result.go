@@ -4,7 +4,9 @@ import (
 	"context"
 	"math"
 
+	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/fit/internal/minimum"
+	"github.com/ergodic/ergodic/internal/names"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -52,7 +54,7 @@ type Estimate struct {
 	// it is what the curvature would give with no bound there, or NaN.
 	Error float64
 	// Interval is the 68.3% profile interval; nil without [Options.Profile].
-	Interval *Interval
+	Interval *diag.Interval
 
 	Fixed, Derived bool
 	// AtBound is set if the value lies on a bound, or ties with its neighbour in
@@ -79,14 +81,15 @@ func (r *Result) Param(name string) (Estimate, error) {
 }
 
 func (r *Result) index(name string) (int, error) {
-	var names []string
+	all := make([]string, len(r.Params))
 	for i, p := range r.Params {
-		if p.Name == name {
-			return i, nil
-		}
-		names = append(names, p.Name)
+		all[i] = p.Name
 	}
-	return 0, errorf(ErrModel, "nothing is named %q; there are %s", name, list(names))
+	i, err := names.Find(all, name)
+	if err != nil {
+		return 0, errorf(ErrModel, "%w", err)
+	}
+	return i, nil
 }
 
 // Values returns the best values of the free parameters, as [Model.LogProb],

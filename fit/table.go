@@ -1,40 +1,29 @@
 package fit
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/ergodic/ergodic/diag"
+	"github.com/ergodic/ergodic/internal/text"
 )
 
 // String returns a table of the estimates, with three digits of each error, and
 // a few lines about the fit.
 func (r *Result) String() string {
-	var cells strings.Builder
-	w := tabwriter.NewWriter(&cells, 0, 0, 2, ' ', tabwriter.AlignRight)
-	width, header := 0, "value\terror\t"
-	for _, p := range r.Params {
-		width = max(width, len([]rune(p.Name)))
-		if p.Interval != nil {
-			header = "value\terror\tprofile\t"
-		}
+	columns := 3
+	if slices.ContainsFunc(r.Params, func(p Estimate) bool { return p.Interval != nil }) {
+		columns++
 	}
-	fmt.Fprintln(w, header)
+	grid, remarks := [][]string{[]string{"", "value", "error", "profile"}[:columns]}, []string{""}
 	for _, p := range r.Params {
-		fmt.Fprintln(w, p.row(strings.Contains(header, "profile")))
+		grid, remarks = append(grid, p.cells()[:columns]), append(remarks, p.remark())
 	}
-	w.Flush()
-
 	var b strings.Builder
-	for i, line := range strings.Split(cells.String(), "\n")[:len(r.Params)+1] {
-		name := ""
-		if i > 0 {
-			name = r.Params[i-1].Name
-		}
-		fmt.Fprintln(&b, strings.TrimRight(fmt.Sprintf("%-*s%s", width, name, line), " "))
+	for i, line := range text.Align(grid, "  ") {
+		fmt.Fprintln(&b, strings.TrimRight(line+"  "+remarks[i], " "))
 	}
 	fmt.Fprintln(&b, r.summary())
 	for _, note := range r.Notes {
@@ -43,40 +32,55 @@ func (r *Result) String() string {
 	return b.String()
 }
 
-// row returns the estimate's cells, each followed by a tab, and any remark.
-func (p Estimate) row(withInterval bool) string {
+// String returns the estimate as a [Result] prints it, on one line.
+func (p Estimate) String() string {
+	cells := p.cells()
+	s := p.Name + " = " + cells[1]
+	if cells[2] != "" {
+		s += " ± " + cells[2]
+	}
+	for _, more := range []string{cells[3], p.remark()} {
+		if more != "" {
+			s += " (" + more + ")"
+		}
+	}
+	return s
+}
+
+// cells returns the name, value, error and profile interval as text.
+func (p Estimate) cells() []string {
 	scale := p.Error
 	if p.Interval != nil && !(scale > 0) {
 		scale = p.Interval.Hi - p.Interval.Lo
 	}
 	digits := func(x float64) string { return diag.Format(x, scale/10) }
-	row := digits(p.Value) + "\t"
+	cells := []string{p.Name, digits(p.Value), "", ""}
 	if p.Error > 0 {
-		row += digits(p.Error)
+		cells[2] = digits(p.Error)
 	}
-	row += "\t"
-	var remarks []string
 	if p.Interval != nil {
-		row += "-" + digits(p.Value-p.Interval.Lo) + " +" + strings.TrimPrefix(digits(p.Interval.Hi-p.Value), "+")
-		if p.Interval.LoOpen {
-			remarks = append(remarks, "no lower limit")
-		}
-		if p.Interval.HiOpen {
-			remarks = append(remarks, "no upper limit")
-		}
+		cells[3] = "-" + digits(p.Value-p.Interval.Lo) + " +" + strings.TrimPrefix(digits(p.Interval.Hi-p.Value), "+")
 	}
-	if withInterval {
-		row += "\t"
-	}
+	return cells
+}
+
+func (p Estimate) remark() string {
+	var remarks []string
 	switch {
 	case p.Fixed:
-		remarks = []string{"fixed"}
+		return "fixed"
 	case p.Derived:
-		remarks = []string{"derived"}
+		return "derived"
 	case p.AtBound:
-		remarks = append([]string{"on a bound"}, remarks...)
+		remarks = append(remarks, "on a bound")
 	}
-	return row + "  " + strings.Join(remarks, ", ")
+	if p.Interval != nil && p.Interval.LoOpen {
+		remarks = append(remarks, "no lower limit")
+	}
+	if p.Interval != nil && p.Interval.HiOpen {
+		remarks = append(remarks, "no upper limit")
+	}
+	return strings.Join(remarks, ", ")
 }
 
 // summary returns a line on how well the model fits and how errors were found.
@@ -104,56 +108,4 @@ func (r *Result) summary() string {
 		line = "maximum of the posterior; " + line
 	}
 	return fmt.Sprintf("%s; %s errors", line, r.Errors)
-}
-
-// A number marshals as null where JSON has no spelling for it.
-type number float64
-
-func (n number) MarshalJSON() ([]byte, error) {
-	if notFinite(float64(n)) {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(n))
-}
-
-// MarshalJSON writes the exported fields under their own names, and adds AIC,
-// BIC and Covariance. NaN and infinities become null.
-func (r Result) MarshalJSON() ([]byte, error) {
-	type plain Result
-	cov, rows := r.Covariance(), make([][]number, len(r.Params))
-	for i := range rows {
-		for j := range rows {
-			rows[i] = append(rows[i], number(cov.At(i, j)))
-		}
-	}
-	return json.Marshal(struct {
-		plain
-		Cost, LogLikelihood, ChiSquare, PValue, AIC, BIC number
-		Covariance                                       [][]number
-	}{plain(r), number(r.Cost), number(r.LogLikelihood), number(r.ChiSquare), number(r.PValue), number(r.AIC()), number(r.BIC()), rows})
-}
-
-// MarshalJSON writes NaN as null.
-func (p Estimate) MarshalJSON() ([]byte, error) {
-	type plain Estimate
-	return json.Marshal(struct {
-		plain
-		Value, Error number
-	}{plain(p), number(p.Value), number(p.Error)})
-}
-
-// MarshalJSON writes an infinite end as null.
-func (v Interval) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Lo, Hi         number
-		LoOpen, HiOpen bool
-	}{number(v.Lo), number(v.Hi), v.LoOpen, v.HiOpen})
-}
-
-// MarshalJSON writes NaN as null.
-func (d DataSet) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Points           int
-		ChiSquare, Sigma number
-	}{d.Points, number(d.ChiSquare), number(d.Sigma)})
 }

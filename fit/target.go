@@ -43,7 +43,7 @@ func (m *Model) DerivedNames() []string { return m.posterior().DerivedNames() }
 // Derive writes the derived quantities at the free parameters x to dst.
 func (m *Model) Derive(dst, x []float64) { m.posterior().Derive(dst, x) }
 
-// Prior returns the normalised prior, or an error wrapping [ErrImproper] that
+// Prior returns the normalised prior, or an error wrapping [ErrImproperPrior] that
 // names a parameter whose prior is not proper; see [mh.Bayesian].
 func (m *Model) Prior() (mh.Prior, error) { return m.posterior().Prior() }
 
@@ -156,13 +156,13 @@ func (t target) Prior() (mh.Prior, error) {
 		}
 		if v.formula != nil {
 			if _, err := v.formula.Sampler(p.slots); err != nil {
-				return nil, errorf(ErrImproper, "the prior of %s cannot be drawn from: %w", v.name, err)
+				return nil, errorf(ErrImproperPrior, "the prior of %s cannot be drawn from: %w", v.name, err)
 			}
 		}
 	}
 	for _, d := range p.datasets() {
 		if d.unscaled {
-			return nil, errorf(ErrImproper, "the unknown error of the points has the prior 1/σ; give Points.Sigma, or make the error a parameter with Model.Observe")
+			return nil, errorf(ErrImproperPrior, "the unknown error of the points has the prior 1/σ; give Points.Sigma, or make the error a parameter with Model.Observe")
 		}
 	}
 	prior, err := p.newDensity(p.variables, nil, nil)

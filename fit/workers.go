@@ -3,29 +3,25 @@ package fit
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/ergodic/ergodic/internal/caught"
 )
 
-// A workerPanic carries a failure of a user's func to the calling goroutine.
-type workerPanic struct {
-	value any // nil after runtime.Goexit
-	stack []byte
-}
-
-func (w *workerPanic) Error() string {
-	if w.value == nil {
-		return "the func ended its goroutine, as t.Fatal does\n" + string(w.stack)
+// failed returns what carries the failure of a user's func as far as catch.
+func failed(recovered any) *interruption {
+	if carried, ok := recovered.(interruption); ok {
+		return &carried
 	}
-	return fmt.Sprintf("%v\n%s", w.value, w.stack)
+	return &interruption{errorf(ErrFunc, "a func of the model did not return: %w", caught.Panic(recovered))}
 }
 
 // each runs n jobs on e's workers, of which the caller's goroutine is the first.
 func (e *evaluator) each(n int, job func(i int, s *scratch)) {
 	var (
 		next    atomic.Int64
-		failure atomic.Pointer[workerPanic]
+		failure atomic.Pointer[interruption]
 		others  sync.WaitGroup
 	)
 	work := func(s *scratch) {
@@ -39,7 +35,7 @@ func (e *evaluator) each(n int, job func(i int, s *scratch)) {
 			finished := false
 			defer func() {
 				if !finished {
-					failure.Store(&workerPanic{recover(), debug.Stack()})
+					failure.Store(failed(recover()))
 				}
 				others.Done()
 			}()
@@ -52,26 +48,23 @@ func (e *evaluator) each(n int, job func(i int, s *scratch)) {
 		work(e.scratch[0])
 	}()
 	if w := failure.Load(); w != nil {
-		panic(w)
+		panic(*w)
 	}
 }
 
 // catch, when deferred, turns a panic in a user's func into an error.
 func catch(err *error) {
-	switch value := recover().(type) {
-	case nil:
-	case interruption:
-		*err = value.err
-	case *workerPanic:
-		*err = errorf(ErrFunc, "a func of the model panicked: %w", value)
-	default:
-		*err = errorf(ErrFunc, "a func of the model panicked: %w", &workerPanic{value, debug.Stack()})
+	if recovered := recover(); recovered != nil {
+		*err = failed(recovered).err
 	}
 }
 
 // An interruption carries an error as far as catch, which spares a search an
 // error check at every evaluation.
 type interruption struct{ err error }
+
+// Error lets package mh report an interruption that reaches it as a panic.
+func (i interruption) Error() string { return i.err.Error() }
 
 func stopIfDone(ctx context.Context) {
 	if err := ctx.Err(); err != nil {
