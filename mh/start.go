@@ -55,12 +55,18 @@ func guessStart(free *freeView, e *evaluator, reach float64, tries int) bool {
 			}
 			w.space.ToFree(u, free.x)
 		}
-		if !math.IsInf(free.Value(u), -1) {
+		if !math.IsInf(free.Value(u), -1) && !standsForZero(free.logp) {
 			free.accept()
 			return true
 		}
 	}
 	return false
+}
+
+// standsForZero tells whether logp is a round number, such as -1e30, that
+// programs return in place of -Inf. No climb could leave its plateau.
+func standsForZero(logp float64) bool {
+	return logp == -math.MaxFloat64 || logp <= -1e10 && math.Abs(math.Pow10(int(math.Round(math.Log10(-logp))))/logp+1) < 1e-15
 }
 
 // drawIn moves u towards the origin by factors of a hundred while that gains

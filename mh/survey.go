@@ -254,7 +254,7 @@ func (s *survey) shareStarts() {
 		for _, sc := range s.scouts {
 			calls, nans = calls+sc.eval.calls, nans+sc.eval.nans
 		}
-		abort(errorf(ErrNoStart, "the log density is -Inf at %d and NaN at %d random points, and finite at none; "+
+		abort(errorf(ErrNoStart, "the log density is -Inf (or a stand-in such as -1e30) at %d and NaN at %d random points, and finite at none; "+
 			"give a point of the support in Config.Init, or declare the parameters' bounds", calls-nans, nans))
 	}
 	for _, sc := range s.scouts {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 
@@ -105,4 +106,55 @@ func TestGradientOfARoundedDensity(t *testing.T) {
 
 func TestANilPointerIsNoMethod(t *testing.T) {
 	wantError(t, "nil", mh.Func(1, bell), mh.Config{Method: (*mh.NUTS)(nil)}, mh.ErrConfig, "nil *mh.NUTS")
+}
+
+func TestAStandInForMinusInfinityIsNoStart(t *testing.T) {
+	for _, floor := range []float64{-1e10, -1e30, -1e300, -math.MaxFloat64} {
+		target := mh.Func(2, func(x []float64) float64 {
+			if x[0] < 10 || x[0] > 20 {
+				return floor
+			}
+			return bell(x[1:])
+		})
+		mhtest.Marginal(t, converged(t, target, mh.Config{}).Draws, "x[1]", distuv.Uniform{Min: 10, Max: 20})
+	}
+}
+
+func TestACurvedRidgeWithoutEndIsSuspected(t *testing.T) {
+	if testing.Short() {
+		t.Skip("uses up its evaluations")
+	}
+	product := mh.GradFunc(2, func(grad, x []float64) float64 {
+		miss := 10 * (x[0]*math.Exp(x[1]) - 3)
+		grad[0], grad[1] = -10*miss*math.Exp(x[1]), -10*miss*x[0]*math.Exp(x[1])
+		return -miss * miss / 2
+	})
+	if _, err := mh.Sample(t.Context(), product, mh.Config{}); err == nil || !strings.Contains(err.Error(), "bounds or") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// The density of a centred hierarchy has no maximum: it rises without end
+// towards tau = 0, where it has no mass.
+func TestChainsDoNotStartInTheNeckOfAFunnel(t *testing.T) {
+	y := []float64{2.8, 0.8, -0.3, 0.7, -0.1, 0.1, 1.8, 1.2}
+	centred := mh.GradFunc(2+len(y), func(grad, x []float64) float64 {
+		tau, mu := x[0], x[1]
+		logp := bell(x[:2]) - float64(len(y))*math.Log(tau)
+		grad[0], grad[1] = -tau-float64(len(y))/tau, -mu
+		for i, theta := range x[2:] {
+			z, miss := (theta-mu)/tau, y[i]-theta
+			logp -= (z*z + miss*miss) / 2
+			grad[0], grad[1], grad[2+i] = grad[0]+z*z/tau, grad[1]+z/tau, miss-z/tau
+		}
+		return logp
+	})
+	for seed := range uint64(60) {
+		cfg := mh.Config{Seed: seed, Warmup: mh.NoWarmup, Draws: 1, SkipVerdict: true}
+		for _, tau := range converged(t, bounded(centred, 0, math.Inf(1)), cfg).Draws.Param(0) {
+			if tau[0] < 1e-6 {
+				t.Errorf("seed %d: a chain starts at tau = %v", seed, tau[0])
+			}
+		}
+	}
 }

@@ -175,6 +175,9 @@ func (r *run) failure() error {
 		reasons = append(reasons, fmt.Sprintf("Result.Verdict has %d more problems", len(problems)-shown))
 	}
 	advice := cmp.Or(r.Stopped, "more draws would not help")
+	if r.Stopped != "" && r.MaxEvaluations == 0 && !r.survey.plan.keepEvery && j.verdict.MaxRHat > 1.1 {
+		advice += "; if the data fix only a combination of parameters, such as a product, the posterior may have no end, so give them bounds or priors"
+	}
 	if r.Draws > 0 && r.Stopped == "" {
 		advice = fmt.Sprintf("Draws is fixed at %d: leave it 0 to run until converged, or set SkipVerdict", r.Draws)
 	}

@@ -282,6 +282,15 @@ func (c *Climber) loss() float64 {
 			return math.Inf(1)
 		}
 	}
+	// An axis that runs along the funnel can hide that, but a nudge of the last digits shows it.
+	if len(c.Fullest.At) > 0 && here.LogSize < -30 {
+		for j, v := range here.At {
+			c.trial[j] = v * (1 + float64(j%7-3)*3e-16)
+		}
+		if here.Height-c.objective.Value(c.trial) > 1+noise(here.Height) {
+			return math.Inf(1)
+		}
+	}
 	return c.Fullest.LogMass() - here.LogMass()
 }
 
