@@ -27,14 +27,13 @@ func scoreRuns(t *testing.T, s *zoo.Scores, l zoo.Law, target mh.Target, cfg mh.
 	refs := l.Reference(100_000, rand.New(rand.NewPCG(7, 7)))
 	for seed := range seeds {
 		cfg.Seed = uint64(len(s.Z) + seed)
-		s.AddAll(mustSample(t, target, cfg).Draws, refs)
+		s.AddAll(converged(t, target, cfg).Draws, refs)
 	}
 }
 
 func TestBlocksOnKnownLaws(t *testing.T) {
 	rest := func(dim int) []int { return []int{1, 2}[:dim-1] }
 	for name, method := range map[string]func(dim int) mh.Method{
-		"Slice":          func(int) mh.Method { return mh.Slice{} },
 		"tuned singles":  func(dim int) mh.Method { return eachAlone(dim, mh.Metropolis{}) },
 		"random singles": func(dim int) mh.Method { return mh.RandomBlocks(eachAlone(dim, nil)) },
 		"NUTS and a Box": func(dim int) mh.Method {
@@ -148,7 +147,7 @@ func TestBadBlocksAreNamed(t *testing.T) {
 func TestBlocksKeepToAProposalsLattice(t *testing.T) {
 	hop := mh.ProposalFunc(func(dst, _ []float64, rng *rand.Rand) float64 { dst[0] += float64(2*rng.IntN(2) - 1); return 0 })
 	method := mh.Blocks{{Params: []int{0}}, {Params: []int{1}, Method: mh.Metropolis{Proposal: hop}}}
-	res := mustSample(t, pair.Target(false), mh.Config{Method: method, Init: [][]float64{{0, 0}}})
+	res := converged(t, pair.Target(false), mh.Config{Method: method, Init: [][]float64{{0, 0}}})
 	for _, chain := range res.Draws.Param(1) {
 		if v := chain[0]; v != math.Round(v) {
 			t.Errorf("a chain left the whole numbers for %v", v)

@@ -112,7 +112,7 @@ func TestOtherFilesAreLeftAlone(t *testing.T) {
 
 func TestCheckpointLeavesOneFile(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "new", "folder")
-	mustSample(t, scaledBell(0, 1), mh.Config{Checkpoint: filepath.Join(folder, "run")})
+	converged(t, scaledBell(0, 1), mh.Config{Checkpoint: filepath.Join(folder, "run")})
 	if entries, err := os.ReadDir(folder); len(entries) != 1 {
 		t.Errorf("got %v, %v", entries, err)
 	}
@@ -121,7 +121,7 @@ func TestCheckpointLeavesOneFile(t *testing.T) {
 func TestSecondLiveRunIsRefused(t *testing.T) {
 	cfg := mh.Config{Checkpoint: tempCheckpoint(t), Workers: 1}
 	var once sync.Once
-	mustSample(t, standardNormal(func() {
+	converged(t, standardNormal(func() {
 		once.Do(func() {
 			checkRefused(t, standardNormal(func() {}), cfg, "another live run is using it")
 			if _, err := mh.Load(cfg.Checkpoint); !errors.Is(err, mh.ErrNotConverged) {
@@ -148,7 +148,7 @@ func TestCheckpointSettingsThatCannotBeHonoured(t *testing.T) {
 // through to the end of the run.
 func TestHarmedCheckpointResumesOrIsRefused(t *testing.T) {
 	cfg := mh.Config{Chains: 2, Draws: 300, SkipVerdict: true}
-	want := mustSample(t, standardNormal(func() {}), cfg)
+	want := converged(t, standardNormal(func() {}), cfg)
 	cfg.Checkpoint = tempCheckpoint(t)
 	for range 5 {
 		ctx, tick := cancelAfter(t, want.Evaluations/4)

@@ -85,7 +85,7 @@ func kindCases() []kindCase {
 // worstMiss returns the largest error of the case's means, in standard errors.
 func (c kindCase) worstMiss(t *testing.T, gradient bool, cfg mh.Config) (worst float64) {
 	t.Helper()
-	d := mustSample(t, c.target(gradient), cfg).Draws
+	d := converged(t, c.target(gradient), cfg).Draws
 	for j, want := range c.means {
 		worst = max(worst, math.Abs(d.Mean(c.dim+j)-want)/d.MCSE(c.dim+j))
 	}
@@ -166,7 +166,7 @@ func TestDirectionsNeedTheirHastingsTerm(t *testing.T) {
 func TestACertainDiscreteParameterIsNotStuck(t *testing.T) {
 	target := mh.With(mh.Func(2, func(x []float64) float64 { return -100*math.Abs(x[0]-3) - x[1]*x[1] }),
 		mh.Info{Constraints: []mh.Constraint{mh.Discrete(0, 0, 9)}})
-	if res := mustSample(t, target, mh.Config{}); res.Draws.Mean(0) != 3 || res.Warmup > 5000 {
+	if res := converged(t, target, mh.Config{}); res.Draws.Mean(0) != 3 || res.Warmup > 5000 {
 		t.Errorf("the mean is %v after a warm-up of %d", res.Draws.Mean(0), res.Warmup)
 	}
 }

@@ -24,7 +24,7 @@ func TestEnsembleMovesAreWithinMonteCarloError(t *testing.T) {
 func TestEnsembleHasAChainForEachWalker(t *testing.T) {
 	law := zoo.Declared(zoo.Gamma(3), zoo.Normal)
 	target := mh.With(law.Target(false), mh.Info{DerivedNames: []string{"sum"}, Derive: func(dst, x []float64) { dst[0] = x[0] + x[1] }})
-	d := mustSample(t, target, mh.Config{Method: mh.Ensemble{Walkers: 5}, Chains: 2, Warmup: mh.NoWarmup, Draws: 30, SkipVerdict: true}).Draws
+	d := converged(t, target, mh.Config{Method: mh.Ensemble{Walkers: 5}, Chains: 2, Warmup: mh.NoWarmup, Draws: 30, SkipVerdict: true}).Draws
 	if d.NumChains() != 10 {
 		t.Fatalf("%d chains", d.NumChains())
 	}

@@ -142,9 +142,9 @@ func TestWrongIncrementsAreCaught(t *testing.T) {
 
 func TestRoundingIsNoWrongIncrement(t *testing.T) {
 	far := [][]float64{{1e8, 0, 0, 0}, {0, -1e9, 0, 0}, {0, 0, 1e7, 1e7}, {0, 0, 0, 0}}
-	mustSample(t, &tied{n: 4, offset: 1e11}, mh.Config{Method: mh.Slice{}})
-	mustSample(t, &tied{n: 4}, mh.Config{Method: mh.Slice{}, Init: far, Warmup: mh.NoWarmup, Draws: 3000, SkipVerdict: true})
-	mustSample(t, &tied{n: 4}, mh.Config{Method: mh.Slice{}, Init: far})
+	converged(t, &tied{n: 4, offset: 1e11}, mh.Config{Method: mh.Slice{}})
+	converged(t, &tied{n: 4}, mh.Config{Method: mh.Slice{}, Init: far, Warmup: mh.NoWarmup, Draws: 3000, SkipVerdict: true})
+	converged(t, &tied{n: 4}, mh.Config{Method: mh.Slice{}, Init: far})
 }
 
 func TestIncrementalTargetMustClone(t *testing.T) {
@@ -158,7 +158,7 @@ func TestIncrementalTargetMustClone(t *testing.T) {
 func allocated(t *testing.T, target mh.Target, method mh.Method, steps int) (bytes, objects float64) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	mustSample(t, target, mh.Config{Method: method, Chains: 1, Workers: 1, Warmup: 40, Draws: 2, Thin: steps / 2, SkipVerdict: true})
+	converged(t, target, mh.Config{Method: method, Chains: 1, Workers: 1, Warmup: 40, Draws: 2, Thin: steps / 2, SkipVerdict: true})
 	runtime.ReadMemStats(&after)
 	return float64(after.TotalAlloc - before.TotalAlloc), float64(after.Mallocs - before.Mallocs)
 }

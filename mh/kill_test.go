@@ -69,7 +69,7 @@ func TestKilledFiftyTimes(t *testing.T) {
 	if testing.Short() {
 		kills = 5
 	}
-	want := mustSample(t, victimTarget(func() {}), victimConfig(t.TempDir()))
+	want := converged(t, victimTarget(func() {}), victimConfig(t.TempDir()))
 	folder, rng := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	cfg := victimConfig(folder)
 	saved, withDraws := 0, 0
@@ -102,7 +102,7 @@ func TestKilledFiftyTimes(t *testing.T) {
 	if t.Logf("%d kills, %d after the first draw; %d of %d evaluations saved", kills, withDraws, saved, want.Evaluations); withDraws == 0 {
 		t.Error("no draws were ever saved")
 	}
-	got := mustSample(t, victimTarget(func() {}), cfg)
+	got := converged(t, victimTarget(func() {}), cfg)
 	checkSameRun(t, got, want)
 	checkFilesHold(t, cfg.Output, want.Draws)
 }
@@ -112,7 +112,7 @@ func TestFullDisk(t *testing.T) {
 	cfg := victimConfig(t.TempDir())
 	folder := filepath.Dir(cfg.Checkpoint)
 	cfg.Output = ""
-	want := mustSample(t, victimTarget(func() {}), mh.Config{Warmup: cfg.Warmup, MinESS: cfg.MinESS})
+	want := converged(t, victimTarget(func() {}), mh.Config{Warmup: cfg.Warmup, MinESS: cfg.MinESS})
 	for _, size := range []int{1000, 50_000, 8 * 4 * want.Draws.Len()} {
 		out, err := victim(t, folder, 0, size).Output()
 		if err != nil || !strings.Contains(string(out), "cannot save") || !strings.Contains(string(out), "file too large") {
@@ -122,5 +122,5 @@ func TestFullDisk(t *testing.T) {
 	if res, _ := mh.Load(cfg.Checkpoint); res.Evaluations == 0 {
 		t.Error("the saves before the failure are lost")
 	}
-	checkSameRun(t, mustSample(t, victimTarget(func() {}), cfg), want)
+	checkSameRun(t, converged(t, victimTarget(func() {}), cfg), want)
 }

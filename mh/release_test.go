@@ -42,15 +42,15 @@ func TestOtherStateKeepsTheDrawsAndGoesOn(t *testing.T) {
 			t.Parallel()
 			cfg := c.config
 			cfg.Checkpoint, cfg.Draws, cfg.SkipVerdict, cfg.MinESS = tempCheckpoint(t), 50, true, 0
-			before := mustSample(t, c.target(func() {}), cfg)
+			before := converged(t, c.target(func() {}), cfg)
 			rewrite(t, cfg.Checkpoint, otherStates[i%len(otherStates)])
-			checkSameRun(t, mustSample(t, c.target(func() {}), cfg), before)
+			checkSameRun(t, converged(t, c.target(func() {}), cfg), before)
 
 			cfg.Draws = 100
 			straight := cfg
 			straight.Checkpoint = tempCheckpoint(t)
 			writeFile(t, straight.Checkpoint, readFile(t, cfg.Checkpoint))
-			want := mustSample(t, c.target(func() {}), straight)
+			want := converged(t, c.target(func() {}), straight)
 			checkExtends(t, want.Draws, before.Draws)
 			if want.Draws.Len() != 2*before.Draws.Len() || want.Evaluations <= before.Evaluations || !strings.Contains(want.String(), "tuned itself again") {
 				t.Errorf("got\n%v", want)
@@ -73,10 +73,10 @@ func TestDrawsAfterTuningAgainAreRight(t *testing.T) {
 	for seed := range uint64(4) {
 		for _, law := range laws {
 			cfg := mh.Config{Checkpoint: tempCheckpoint(t), Seed: seed, Draws: 200, SkipVerdict: true}
-			mustSample(t, law.Target(seed%2 == 0), cfg)
+			converged(t, law.Target(seed%2 == 0), cfg)
 			rewrite(t, cfg.Checkpoint, otherStates[0])
 			cfg.Draws, cfg.SkipVerdict = 0, false
-			res := mustSample(t, law.Target(seed%2 == 0), cfg)
+			res := converged(t, law.Target(seed%2 == 0), cfg)
 			scores.AddAll(res.Draws, law.Reference(30_000, rand.New(rand.NewPCG(seed, 1))))
 		}
 	}
@@ -88,13 +88,13 @@ func TestDrawsAfterTuningAgainAreRight(t *testing.T) {
 func TestRecordsOfAnotherKernelKeepTheirColumns(t *testing.T) {
 	target := ticking(zoo.Gaussian(2), true)(func() {})
 	cfg := mh.Config{Checkpoint: tempCheckpoint(t), Method: mh.NUTS{}, Draws: 100, SkipVerdict: true}
-	before := mustSample(t, target, cfg).Draws.Chain(0).Stats
+	before := converged(t, target, cfg).Draws.Chain(0).Stats
 	rewrite(t, cfg.Checkpoint, func(r *checkpoint.Run) {
 		r.StateVersion, r.Layout.Stats = "0", slices.Clone(r.Layout.Stats)
 		r.Layout.Stats[slices.Index(r.Layout.Stats, "energy")] = "gone"
 	})
 	cfg.Draws = 200
-	after := mustSample(t, target, cfg).Draws.Chain(0).Stats
+	after := converged(t, target, cfg).Draws.Chain(0).Stats
 	if !slices.Equal(after["gone"], append(before["energy"], make([]float64, 100)...)) || slices.Min(after["tree_depth"][100:]) < 0 || slices.Max(after["tree_depth"][100:]) < 1 {
 		t.Errorf("got %v", after)
 	}
@@ -137,11 +137,11 @@ func TestStoredCheckpointsOpen(t *testing.T) {
 			t.Errorf("%s: got %v and %d draws with the checksum %#x", c.file, err, draws, sum.Sum32())
 		}
 		if c.err == nil {
-			checkSameRun(t, mustSample(t, storedTarget(), cfg), stored)
+			checkSameRun(t, converged(t, storedTarget(), cfg), stored)
 		}
 
 		cfg.Draws, cfg.SkipVerdict = 0, false
-		res := mustSample(t, storedTarget(), cfg)
+		res := converged(t, storedTarget(), cfg)
 		if stored.Draws != nil {
 			checkExtends(t, res.Draws, stored.Draws)
 		}

@@ -217,15 +217,6 @@ func TestSavingLeavesTheDrawsAlone(t *testing.T) {
 
 var standardNormal = ticking(zoo.Gaussian(2), false)
 
-func mustSample(t *testing.T, target mh.Target, cfg mh.Config) *mh.Result {
-	t.Helper()
-	res, err := mh.Sample(t.Context(), target, cfg)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return res
-}
-
 // checkExtends tests that every chain of long starts with that of short.
 func checkExtends(t *testing.T, long, short *diag.Draws) {
 	t.Helper()
@@ -241,9 +232,9 @@ func checkExtends(t *testing.T, long, short *diag.Draws) {
 
 func TestFinishedRunReturnsAtOnce(t *testing.T) {
 	cfg := mh.Config{Checkpoint: tempCheckpoint(t)}
-	want := mustSample(t, standardNormal(func() {}), cfg)
+	want := converged(t, standardNormal(func() {}), cfg)
 	var calls atomic.Int64
-	checkSameRun(t, mustSample(t, standardNormal(func() { calls.Add(1) }), cfg), want)
+	checkSameRun(t, converged(t, standardNormal(func() { calls.Add(1) }), cfg), want)
 	if n := calls.Load(); n == 0 || n > 8 {
 		t.Errorf("%d evaluations, where the model is to be checked at two points a chain", n)
 	}
@@ -258,7 +249,7 @@ func TestAskingForMoreExtends(t *testing.T) {
 	last := starved.Draws
 	for _, cfg := range []mh.Config{{MinESS: 3000}, {MinESS: 8000}, {Draws: 20_000}, {MinESS: 200_000}} {
 		cfg.Checkpoint = path
-		res := mustSample(t, target, cfg)
+		res := converged(t, target, cfg)
 		checkExtends(t, res.Draws, last)
 		if res.Draws.Len() <= last.Len() || res.Verdict.MinESS < cfg.MinESS || cfg.Draws > 0 && res.Draws.Len() != 4*cfg.Draws {
 			t.Errorf("%+v gave %d draws after %d, with an ESS of %.0f", cfg, res.Draws.Len(), last.Len(), res.Verdict.MinESS)
@@ -270,10 +261,10 @@ func TestAskingForMoreExtends(t *testing.T) {
 func TestAskingForABetterEvidenceExtends(t *testing.T) {
 	target := mh.Posterior(mh.FlatPrior([]float64{-9, -9}, []float64{9, 9}), standardNormal(func() {}))
 	cfg := mh.Config{Checkpoint: tempCheckpoint(t), Method: mh.Tempered{}}
-	first := mustSample(t, target, cfg)
+	first := converged(t, target, cfg)
 	want := first.Tempering.Evidence.Error / 1.5
 	cfg.Method = &mh.Tempered{EvidenceError: want}
-	second := mustSample(t, target, cfg)
+	second := converged(t, target, cfg)
 	if checkExtends(t, second.Draws, first.Draws); second.Tempering.Evidence.Error > want {
 		t.Errorf("the evidence is %v", second.Tempering.Evidence)
 	}
@@ -281,9 +272,9 @@ func TestAskingForABetterEvidenceExtends(t *testing.T) {
 
 func TestExtendedRunEqualsALongOne(t *testing.T) {
 	target, path := standardNormal(func() {}), tempCheckpoint(t)
-	mustSample(t, target, mh.Config{Checkpoint: path, Draws: 1000, Thin: 2})
-	got := mustSample(t, target, mh.Config{Checkpoint: path, Draws: 9000, Thin: 2})
-	want := mustSample(t, target, mh.Config{Draws: 9000, Thin: 2})
+	converged(t, target, mh.Config{Checkpoint: path, Draws: 1000, Thin: 2})
+	got := converged(t, target, mh.Config{Checkpoint: path, Draws: 9000, Thin: 2})
+	want := converged(t, target, mh.Config{Draws: 9000, Thin: 2})
 	if !reflect.DeepEqual(chainsOf(got.Draws), chainsOf(want.Draws)) {
 		t.Error("the draws differ")
 	}
@@ -294,7 +285,7 @@ func TestAskingForLessStopsALongRun(t *testing.T) {
 	ctx, tick := cancelAfter(t, 30_000)
 	stopped, _ := mh.Sample(ctx, standardNormal(tick), cfg)
 	cfg.Draws = 0
-	res := mustSample(t, standardNormal(func() {}), cfg)
+	res := converged(t, standardNormal(func() {}), cfg)
 	if checkExtends(t, res.Draws, stopped.Draws); res.Draws.Len() > 4*stopped.Draws.Len() {
 		t.Errorf("%d draws, though %d were enough", res.Draws.Len(), stopped.Draws.Len())
 	}
@@ -302,7 +293,7 @@ func TestAskingForLessStopsALongRun(t *testing.T) {
 
 // A step that fails has used random numbers, so saving it would change the run.
 func TestFailedStepIsNotSaved(t *testing.T) {
-	want := mustSample(t, standardNormal(func() {}), mh.Config{})
+	want := converged(t, standardNormal(func() {}), mh.Config{})
 	cfg := mh.Config{Checkpoint: tempCheckpoint(t), SaveEvery: 100 * time.Microsecond, Workers: 1}
 	for _, share := range []float64{0.02, 0.2, 0.3} {
 		left := int(math.Ceil(share * float64(want.Evaluations)))
@@ -315,5 +306,5 @@ func TestFailedStepIsNotSaved(t *testing.T) {
 			t.Fatalf("got %v", err)
 		}
 	}
-	checkSameRun(t, mustSample(t, standardNormal(func() {}), cfg), want)
+	checkSameRun(t, converged(t, standardNormal(func() {}), cfg), want)
 }

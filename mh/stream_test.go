@@ -56,7 +56,7 @@ func TestStreamedDrawsAreThoseOfSample(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			cfg := c.config
 			cfg.Draws, cfg.SkipVerdict, cfg.MinESS = 200, true, 0
-			want := mustSample(t, c.target(func() {}), cfg)
+			want := converged(t, c.target(func() {}), cfg)
 			cfg.Output = filepath.Join(t.TempDir(), "run")
 			stream := mh.NewStream(c.target(func() {}), cfg)
 			var got []mh.Draw
@@ -76,7 +76,7 @@ func TestStreamedDrawsAreThoseOfSample(t *testing.T) {
 
 func TestStreamGoesOnWhereItsLoopWasLeft(t *testing.T) {
 	cfg := mh.Config{Draws: 30_000, Chains: 3}
-	all := mustSample(t, scaledBell(0, 2), cfg)
+	all := converged(t, scaledBell(0, 2), cfg)
 	// So little memory that the copy is thinned, also between resumes.
 	cfg.Checkpoint, cfg.Output, cfg.MaxMemory = tempCheckpoint(t), filepath.Join(t.TempDir(), "run"), 200_000
 	stream := mh.NewStream(scaledBell(0, 2), cfg)
@@ -191,7 +191,7 @@ func TestSlowRunCanBeWatched(t *testing.T) {
 
 func TestOutputOfAnotherRunIsRefusedAtOnce(t *testing.T) {
 	cfg := mh.Config{Output: filepath.Join(t.TempDir(), "run")}
-	want := mustSample(t, scaledBell(0, 1), cfg)
+	want := converged(t, scaledBell(0, 1), cfg)
 	if res, err := mh.Sample(t.Context(), scaledBell(0, 1), cfg); !errors.Is(err, fs.ErrExist) || res.Evaluations > 0 {
 		t.Errorf("got %v after %d evaluations", err, res.Evaluations)
 	}

@@ -19,7 +19,7 @@ func TestTemperatureKeepsTheDeclarations(t *testing.T) {
 		Names: []string{"rate", "shift"}, DerivedNames: []string{"half"}, Derive: func(dst, x []float64) { dst[0] = x[0] / 2 },
 	})
 	hot := zoo.Product(zoo.Gamma(2), zoo.Normal).Scaled([]float64{0, 0}, []float64{2, math.Sqrt2})
-	d := mustSample(t, mh.Temperature(cold, 2), mh.Config{Method: mh.NUTS{}}).Draws
+	d := converged(t, mh.Temperature(cold, 2), mh.Config{Method: mh.NUTS{}}).Draws
 	var scores zoo.Scores
 	if scores.AddAll(d, hot.Reference(100_000, rand.New(rand.NewPCG(1, 2)))); scores.Worst > zoo.MaxZ {
 		t.Error(scores.Where)

@@ -47,7 +47,7 @@ func TestEvidenceHasAnHonestError(t *testing.T) {
 		for _, c := range knownEvidences() {
 			for seed := range c.seeds {
 				method := mh.Tempered{Method: inner, EvidenceError: 0.03}
-				z, err := mustSample(t, c.target, mh.Config{Method: method, Init: [][]float64{c.start}, MinESS: 200, Seed: seed}).Evidence()
+				z, err := converged(t, c.target, mh.Config{Method: method, Init: [][]float64{c.start}, MinESS: 200, Seed: seed}).Evidence()
 				if err != nil || math.Abs(z.Log-c.log) > 0.1 || z.Error > 0.03 {
 					t.Errorf("%s, %s, seed %d: got %v, %v for %.4f", name, c.name, seed, z, err, c.log)
 				}
@@ -89,7 +89,7 @@ func (improperPrior) Prior() (mh.Prior, error) {
 func TestAnImproperPriorHasNoEvidence(t *testing.T) {
 	target := improperPrior{mh.Func(1, func(x []float64) float64 { return -x[0] * x[0] })}
 	for method, words := range map[mh.Method]string{mh.Tempered{}: "tau is flat", mh.Metropolis{}: "Method is Tempered"} {
-		if _, err := mustSample(t, target, mh.Config{Method: method}).Evidence(); !errors.Is(err, mh.ErrNoEvidence) || !strings.Contains(err.Error(), words) {
+		if _, err := converged(t, target, mh.Config{Method: method}).Evidence(); !errors.Is(err, mh.ErrNoEvidence) || !strings.Contains(err.Error(), words) {
 			t.Errorf("%T: got %v", method, err)
 		}
 	}

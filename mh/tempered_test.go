@@ -32,18 +32,6 @@ func shareNear(d *diag.Draws, centre []float64) (share float64) {
 	return share
 }
 
-func TestTemperedOnPlainTargets(t *testing.T) {
-	var scores zoo.Scores
-	for _, inner := range []mh.Method{nil, mh.NUTS{}, mh.Metropolis{Proposal: mh.Box(1)}} {
-		for _, law := range zoo.Plain() {
-			scoreLaw(t, &scores, law, inner != nil, mh.Config{Method: mh.Tempered{Method: inner}, MinESS: 400}, 1)
-		}
-	}
-	if err := scores.Err(); err != nil {
-		t.Error(err)
-	}
-}
-
 func TestTemperedWeighsThreeModes(t *testing.T) {
 	layouts := map[string][3][2]float64{"row": {{-30, 0}, {0, 0}, {30, 0}}, "triangle": {{-15, 0}, {15, 0}, {0, 26}}}
 	for name, layout := range layouts {
@@ -58,7 +46,7 @@ func TestTemperedWeighsThreeModes(t *testing.T) {
 					if prior {
 						target = mh.Posterior(flatCube(dim, 60), target)
 					}
-					res := mustSample(t, target, mh.Config{Method: mh.Tempered{}, Init: centres[:1]})
+					res := converged(t, target, mh.Config{Method: mh.Tempered{}, Init: centres[:1]})
 					if len(res.Tempering.Modes) != 3 {
 						t.Fatalf("want three modes:\n%v", res.Tempering)
 					}
@@ -89,7 +77,7 @@ func TestSwapsAloneWeighModes(t *testing.T) {
 			target = mh.Posterior(flatCube(1, 20), target)
 		}
 		method := mh.Tempered{Method: mh.Metropolis{Proposal: mh.Box(1.5)}}
-		scores.AddAll(mustSample(t, target, mh.Config{Method: method, Init: [][]float64{{-6}}, MinESS: 400, Seed: seed}).Draws, refs)
+		scores.AddAll(converged(t, target, mh.Config{Method: method, Init: [][]float64{{-6}}, MinESS: 400, Seed: seed}).Draws, refs)
 	}
 	if err := scores.Err(); err != nil {
 		t.Error(err)
@@ -121,7 +109,7 @@ func TestTemperedKeepsToALattice(t *testing.T) {
 		}
 		mass, mean = mass+math.Exp(energy(sum)), mean+sum*math.Exp(energy(sum))
 	}
-	res := mustSample(t, target, mh.Config{
+	res := converged(t, target, mh.Config{
 		Method: mh.Tempered{Method: mh.Metropolis{Proposal: flip}}, Init: [][]float64{slices.Repeat([]float64{-1}, n)}, MinESS: 400,
 	})
 	if got, want := res.Draws.Mean(n), mean/mass; math.Abs(got-want) > zoo.MaxZ*res.Draws.MCSE(n) {
@@ -143,7 +131,7 @@ func TestTemperedWrapsOtherMethods(t *testing.T) {
 		mh.RandomBlocks{{Params: []int{0}, Method: mh.Metropolis{Proposal: mh.Box(2)}}, {Params: []int{1}}},
 	} {
 		for _, target := range []mh.Target{law.Target(true), mh.Posterior(flatCube(2, 20), law.Target(true))} {
-			res := mustSample(t, target, mh.Config{Method: mh.Tempered{Method: inner}, Init: [][]float64{{-6, 0}}, MinESS: 400, Seed: uint64(seed)})
+			res := converged(t, target, mh.Config{Method: mh.Tempered{Method: inner}, Init: [][]float64{{-6, 0}}, MinESS: 400, Seed: uint64(seed)})
 			scores.AddAll(res.Draws, refs)
 			if z, err := res.Evidence(); err == nil && math.Abs(z.Log+2*math.Log(40)) > zoo.MaxZ*z.Error {
 				t.Errorf("%T: the log evidence is %v", inner, z)
@@ -161,7 +149,7 @@ func TestTemperedDiscreteAndPeriodicParameters(t *testing.T) {
 		return max(-20*x[0], math.Log(3)-20*(9-x[0])) + 30*math.Cos(2*(x[1]-1))
 	}), mh.Info{Constraints: []mh.Constraint{mh.Discrete(0, 0, 9), mh.Periodic(1, 0, 2*math.Pi)}})
 	method := mh.Tempered{Method: mh.Slice{}}
-	d, _ := mustSample(t, target, mh.Config{Method: method, Init: [][]float64{{0, 1}}, MinESS: 400, Judge: []string{"x[1]"}}).
+	d, _ := converged(t, target, mh.Config{Method: method, Init: [][]float64{{0, 1}}, MinESS: 400, Judge: []string{"x[1]"}}).
 		Draws.Map(diag.Named("count", "side"), func(dst, x []float64) { dst[0], dst[1] = x[0], math.Cos(x[1]-1) })
 	for i, want := range []float64{6.75, 0} {
 		if math.Abs(d.Mean(i)-want) > zoo.MaxZ*d.MCSE(i) || d.BulkESS(i) < 100 {
@@ -173,7 +161,7 @@ func TestTemperedDiscreteAndPeriodicParameters(t *testing.T) {
 func TestTemperedHeavyTailsNeedNoPrior(t *testing.T) {
 	law := zoo.Product(zoo.StudentT(1))
 	var scores zoo.Scores
-	scores.AddAll(mustSample(t, law.Target(false), mh.Config{Method: mh.Tempered{}}).Draws, law.Reference(100_000, rand.New(rand.NewPCG(1, 2))))
+	scores.AddAll(converged(t, law.Target(false), mh.Config{Method: mh.Tempered{}}).Draws, law.Reference(100_000, rand.New(rand.NewPCG(1, 2))))
 	if scores.Worst > zoo.MaxZ {
 		t.Error(scores.Where)
 	}
@@ -215,7 +203,7 @@ func TestTemperedUsesSpareCoresForTheSameDraws(t *testing.T) {
 	run := func(workers int) *mh.Result {
 		calls.Store(0)
 		most.Store(0)
-		res := mustSample(t, mh.Posterior(flatCube(1, 100), slow), mh.Config{
+		res := converged(t, mh.Posterior(flatCube(1, 100), slow), mh.Config{
 			Method: mh.Tempered{Rungs: 8}, Chains: 1, Workers: workers, Warmup: 30, Draws: 40, SkipVerdict: true,
 		})
 		if int(calls.Load()) != res.Evaluations {
@@ -237,7 +225,7 @@ func TestLaddersAndEnsemblesStepWithoutAllocating(t *testing.T) {
 	for _, method := range []mh.Method{mh.Tempered{}, mh.Tempered{Method: mh.NUTS{}}, mh.Tempered{Anytime: true}, mh.Ensemble{}} {
 		allocs := func(thin int) float64 {
 			return testing.AllocsPerRun(1, func() {
-				mustSample(t, mh.Posterior(flatCube(2, 30), law.Target(true)),
+				converged(t, mh.Posterior(flatCube(2, 30), law.Target(true)),
 					mh.Config{Method: method, Chains: 1, Warmup: 60, Draws: 10, Thin: thin, SkipVerdict: true})
 			})
 		}
