@@ -17,7 +17,7 @@ type Interval struct {
 	Prob   float64 // the probability between them, or the confidence level
 
 	// LoOpen and HiOpen mark an end that the data do not set, such as a bound of
-	// the parameter or an infinity. With LoOpen alone, Hi is an upper limit.
+	// the parameter or an infinity.
 	LoOpen, HiOpen bool
 }
 

@@ -73,7 +73,8 @@ func checkProb(prob, above float64) error {
 // Interval returns the profile-likelihood interval of a parameter or derived
 // quantity, at the confidence level prob, such as [OneSigma] or 0.95. An end
 // is open if it is a bound, an infinity, or the edge of the region where the
-// likelihood is defined.
+// likelihood is defined. The other end is still that of a two-sided interval, so
+// for a one-sided limit at prob use [Result.UpperLimit].
 //
 // Like the other methods that profile, it returns a [*LowerMinimumError] if it
 // finds that the fit was not the best.
