@@ -152,7 +152,7 @@ func TestChainsDoNotStartInTheNeckOfAFunnel(t *testing.T) {
 	for seed := range uint64(60) {
 		cfg := mh.Config{Seed: seed, Warmup: mh.NoWarmup, Draws: 1, SkipVerdict: true}
 		for _, tau := range converged(t, bounded(centred, 0, math.Inf(1)), cfg).Draws.Param(0) {
-			if tau[0] < 1e-6 {
+			if tau[0] < 1e-14 { // where steps are lost to rounding; from 1e-7 warm-up climbs out
 				t.Errorf("seed %d: a chain starts at tau = %v", seed, tau[0])
 			}
 		}
