@@ -38,6 +38,15 @@ func bounded(t mh.Target, lo, hi float64) mh.Target {
 	return mh.With(t, mh.Info{Constraints: []mh.Constraint{mh.Bounded(0, lo, hi)}})
 }
 
+// skipIfShort leaves out a test that is slow under the race detector, and whose
+// goroutines other tests exercise too.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow")
+	}
+}
+
 func wantError(t *testing.T, name string, target mh.Target, cfg mh.Config, kind error, text string) {
 	t.Helper()
 	res, err := mh.Sample(t.Context(), target, cfg)

@@ -32,6 +32,7 @@ func scoreRuns(t *testing.T, s *zoo.Scores, l zoo.Law, target mh.Target, cfg mh.
 }
 
 func TestBlocksOnKnownLaws(t *testing.T) {
+	skipIfShort(t)
 	rest := func(dim int) []int { return []int{1, 2}[:dim-1] }
 	for name, method := range map[string]func(dim int) mh.Method{
 		"tuned singles":  func(dim int) mh.Method { return eachAlone(dim, mh.Metropolis{}) },
@@ -85,6 +86,7 @@ func normalGuide(weight, mean, sd float64) mh.Guide {
 }
 
 func TestAsymmetricUpdatesAndPlantedBugs(t *testing.T) {
+	skipIfShort(t)
 	guided := mh.Guided(normalGuide(3, 1, 0.2), normalGuide(0, 0, 1), normalGuide(1, -1, 3))
 	noHastings := mh.ProposalFunc(func(dst, x []float64, rng *rand.Rand) float64 {
 		guided.Propose(dst, x, rng)
@@ -219,6 +221,7 @@ func ExampleGuided() {
 }
 
 func TestBlocksWithinTempered(t *testing.T) {
+	skipIfShort(t)
 	var s zoo.Scores
 	twoModes := zoo.Mix([]float64{0.25, 0.75}, zoo.Blob(2, -6, 0.3), zoo.Blob(2, 6, 0.5))
 	cfg := func(m mh.Method, start ...float64) mh.Config {

@@ -93,6 +93,7 @@ func (c kindCase) worstMiss(t *testing.T, gradient bool, cfg mh.Config) (worst f
 }
 
 func TestSpecialParametersHaveTheirLaws(t *testing.T) {
+	skipIfShort(t)
 	for i, c := range kindCases() {
 		halfWidth := []float64{4, 5, 2, 70}[i]
 		for j, method := range []mh.Method{nil, nil, mh.Slice{}, mh.Metropolis{}, mh.Metropolis{Proposal: mh.Box(halfWidth)}} {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestEnsembleMovesAreWithinMonteCarloError(t *testing.T) {
+	skipIfShort(t)
 	for _, method := range []mh.Ensemble{{Stretch: 1}, {Differential: 1}} {
 		var scores zoo.Scores
 		for _, law := range zoo.Plain() {
@@ -45,6 +46,7 @@ func TestEnsembleHasAChainForEachWalker(t *testing.T) {
 // Stretch moves cannot cross between these modes. Every ensemble has walkers in
 // both, so the ensembles agree with each other, and yet nothing has weighed the modes.
 func TestEnsembleStrandedInModesIsNotConverged(t *testing.T) {
+	skipIfShort(t)
 	law := zoo.Mix([]float64{0.5, 0.5}, zoo.Blob(6, -1.5, 0.01), zoo.Blob(6, 1.5, 0.01))
 	_, err := mh.Sample(t.Context(), law.Target(false), mh.Config{Method: mh.Ensemble{Stretch: 1}, MaxEvaluations: 200_000})
 	if !errors.Is(err, mh.ErrNotConverged) {

@@ -44,6 +44,7 @@ func (d tilted) ConditionalRand(x, y []float64) []float64 {
 }
 
 func TestProposalsKeepTheLawOnlyWithTheirHastingsTerm(t *testing.T) {
+	skipIfShort(t)
 	cov := mat.NewSymDense(2, []float64{6, 1, 1, 8})
 	asymmetric := map[string]mh.Proposal{
 		"user's": scaleBy,

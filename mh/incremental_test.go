@@ -121,6 +121,7 @@ func incrementalMethods() map[string]mh.Method {
 }
 
 func TestIncrementalTargetGivesItsLaw(t *testing.T) {
+	skipIfShort(t)
 	for name, method := range incrementalMethods() {
 		var s zoo.Scores
 		scoreRuns(t, &s, tiedLaw(4), &tied{n: 4}, mh.Config{Method: method}, 8)
@@ -164,6 +165,7 @@ func allocated(t *testing.T, target mh.Target, method mh.Method, steps int) (byt
 }
 
 func TestManyBlocksCostInProportion(t *testing.T) {
+	skipIfShort(t)
 	const n, steps = 10_000, 40
 	full := 0
 	bytes, _ := allocated(t, &tied{n: n, full: &full}, eachAlone(n, mh.Metropolis{Proposal: mh.Box(1)}), steps)

@@ -109,6 +109,7 @@ func TestKilledFiftyTimes(t *testing.T) {
 
 // A limit on the size of files fails a write half-way, as a full disk does.
 func TestFullDisk(t *testing.T) {
+	skipIfShort(t)
 	cfg := victimConfig(t.TempDir())
 	folder := filepath.Dir(cfg.Checkpoint)
 	cfg.Output = ""

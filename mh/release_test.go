@@ -68,6 +68,7 @@ func TestOtherStateKeepsTheDrawsAndGoesOn(t *testing.T) {
 }
 
 func TestDrawsAfterTuningAgainAreRight(t *testing.T) {
+	skipIfShort(t)
 	var scores zoo.Scores
 	laws := append(zoo.Plain(), zoo.Mix([]float64{0.25, 0.75}, zoo.Blob(2, -3, 0.2), zoo.Blob(2, 3, 0.5)))
 	for seed := range uint64(4) {

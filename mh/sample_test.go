@@ -120,6 +120,7 @@ func TestProgressGoesThroughThePhases(t *testing.T) {
 }
 
 func TestJudgeIgnoresArbitraryLabels(t *testing.T) {
+	skipIfShort(t)
 	mirrored := mh.With(zoo.Mix([]float64{0.5, 0.5}, zoo.Blob(1, -30, 1), zoo.Blob(1, 30, 1)).Target(true), mh.Info{
 		DerivedNames: []string{"size"},
 		Derive:       func(dst, x []float64) { dst[0] = max(x[0], -x[0]) },

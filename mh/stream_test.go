@@ -141,9 +141,7 @@ func TestPanicInTheLoopReachesTheCaller(t *testing.T) {
 }
 
 func TestStreamKeepsLittleInMemory(t *testing.T) {
-	if testing.Short() {
-		t.Skip("makes four million draws")
-	}
+	skipIfShort(t)
 	heap := func() int64 {
 		var stats runtime.MemStats
 		runtime.GC()

@@ -121,9 +121,7 @@ func TestAStandInForMinusInfinityIsNoStart(t *testing.T) {
 }
 
 func TestACurvedRidgeWithoutEndIsSuspected(t *testing.T) {
-	if testing.Short() {
-		t.Skip("uses up its evaluations")
-	}
+	skipIfShort(t)
 	product := mh.GradFunc(2, func(grad, x []float64) float64 {
 		miss := 10 * (x[0]*math.Exp(x[1]) - 3)
 		grad[0], grad[1] = -10*miss*math.Exp(x[1]), -10*miss*x[0]*math.Exp(x[1])

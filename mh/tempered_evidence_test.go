@@ -39,9 +39,7 @@ func knownEvidences() []knownEvidence {
 // The default has a fit to bridge from. With a fixed proposal the ladder alone
 // gives the evidence.
 func TestEvidenceHasAnHonestError(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	skipIfShort(t)
 	for name, inner := range map[string]mh.Method{"fit": nil, "ladder": mh.Metropolis{Proposal: mh.Box(2)}} {
 		var scores zoo.Scores
 		for _, c := range knownEvidences() {

@@ -68,6 +68,7 @@ func TestTemperedWeighsThreeModes(t *testing.T) {
 // With a user's proposal and start nothing is climbed or fitted, so the swaps
 // alone carry the chains between the modes.
 func TestSwapsAloneWeighModes(t *testing.T) {
+	skipIfShort(t)
 	law := zoo.Mix([]float64{0.25, 0.75}, zoo.Blob(1, -6, 0.5), zoo.Blob(1, 6, 0.7))
 	refs := law.Reference(200_000, rand.New(rand.NewPCG(1, 2)))
 	var scores zoo.Scores
@@ -85,6 +86,7 @@ func TestSwapsAloneWeighModes(t *testing.T) {
 }
 
 func TestTemperedKeepsToALattice(t *testing.T) {
+	skipIfShort(t)
 	// Twelve spins that all attract each other, in a weak field. The sum is far
 	// too slow to change sign by single flips.
 	const n, coupling, field = 12, 0.25, 0.04
@@ -121,6 +123,7 @@ func TestTemperedKeepsToALattice(t *testing.T) {
 }
 
 func TestTemperedWrapsOtherMethods(t *testing.T) {
+	skipIfShort(t)
 	law := zoo.Mix([]float64{0.25, 0.75}, zoo.Blob(2, -6, 1), zoo.Blob(2, 6, 1))
 	refs := law.Reference(200_000, rand.New(rand.NewPCG(1, 2)))
 	gibbs := mh.Gibbs{Draw: func(dst, _ []float64, rng *rand.Rand) { dst[0] = rng.NormFloat64() }}
@@ -221,6 +224,7 @@ func TestTemperedUsesSpareCoresForTheSameDraws(t *testing.T) {
 }
 
 func TestLaddersAndEnsemblesStepWithoutAllocating(t *testing.T) {
+	skipIfShort(t)
 	law, _ := zoo.ThreeModes(2, [3][2]float64{{-9, 0}, {0, 0}, {9, 0}})
 	for _, method := range []mh.Method{mh.Tempered{}, mh.Tempered{Method: mh.NUTS{}}, mh.Tempered{Anytime: true}, mh.Ensemble{}} {
 		allocs := func(thin int) float64 {
@@ -236,6 +240,7 @@ func TestLaddersAndEnsemblesStepWithoutAllocating(t *testing.T) {
 }
 
 func TestTooFewRoundTripsAreNotConverged(t *testing.T) {
+	skipIfShort(t)
 	// The cold rung mixes well, but two rungs cannot span so wide a prior.
 	res, err := mh.Sample(t.Context(), mh.Posterior(flatCube(4, 100), zoo.Gaussian(4).Target(false)),
 		mh.Config{Method: mh.Tempered{Rungs: 2}, Draws: 1500})
