@@ -182,10 +182,10 @@ func (a *fastSlowAdapter) pool() tuning {
 	a.joint = a.joint.Refit(a.trace.points())
 	a.setShear(len(a.tuning.Origin))
 	a.trace.reset()
-	if steps := int(min(a.costRatio/5, 25*float64(len(a.kernels[0].fast.x)))); a.slow.JumpRate < 0.7 && a.slow.Windows > 1 && a.tuning.DragSteps == 0 && steps > 1 {
+	if steps := int(min(a.costRatio/5, 25*float64(len(a.kernels[0].fast.x)))); a.slow.JumpRate < 0.78 && a.slow.Windows > 1 && a.tuning.DragSteps == 0 && steps > 1 {
 		a.tuning.DragSteps, slow.ready = steps, false
 	}
-	return tuning{ready: slow.ready && ess >= 50, tau: tau}
+	return tuning{ready: slow.ready && ess >= 50 && a.slow.Windows > 1, tau: tau}
 }
 
 func (a *fastSlowAdapter) freeze() {

@@ -20,7 +20,7 @@ import (
 	"github.com/ergodic/ergodic/mh"
 )
 
-var victimTarget = ticking(zoo.Gaussian(3).Bent(0, 1, 1), false)
+var victimTarget = ticking(zoo.Gaussian(3).Bent(0, 1, 0.2), false)
 
 func victimConfig(folder string) mh.Config {
 	return mh.Config{Checkpoint: filepath.Join(folder, "run.ckpt"), Output: filepath.Join(folder, "run"), Warmup: 2000, MinESS: 2000}

@@ -15,6 +15,8 @@ const (
 	// climbsPerRound is the number of starts from which modes are sought, if
 	// climbs are cheap. Rounds go on while they find new modes.
 	climbsPerRound, maxClimbRounds = 16, 24
+	// cheapClimbs is the number of evaluations up to which a round climbs more often still.
+	cheapClimbs = 700
 	// maxModes is the most modes that are kept.
 	maxModes = 64
 	// negligible is the log of the weight below which a mode is left out.
@@ -156,9 +158,9 @@ func (s *survey) beginClimb(k int) bool {
 	sc := s.scouts[k]
 	u := make([]float64, sc.free.w.space.Free())
 	if sc.Done > 0 || s.Rounds > 0 {
-		chains := len(s.scouts)
+		chains, spent := len(s.scouts), sc.eval.calls-sc.Since
 		allowance := (1000 + 150*len(u)) * min(1+8*s.Rounds, 30) / chains
-		if len(s.init) > 0 || sc.Done*chains >= climbsPerRound || sc.eval.calls-sc.Since > allowance {
+		if len(s.init) > 0 || spent > allowance || sc.Done*chains >= climbsPerRound && (spent > cheapClimbs/chains || sc.Done*chains >= 4*climbsPerRound) {
 			return false
 		}
 		reach := 2.0

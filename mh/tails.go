@@ -23,10 +23,10 @@ func tailShortfall(d *diag.Draws, minESS float64) float64 {
 			longest, most = i, k
 		}
 	}
-	if most < 1.5 {
+	if most < 1 {
 		return 1
 	}
-	need := min(minESS, 1000) * min(most/2, 2)
+	need := min(minESS, 1000) * min(most, 2.5)
 	if factor := need / min(d.QuantileESS(longest, 0.01), d.QuantileESS(longest, 0.99)); factor > 1.1 {
 		return min(factor, 4)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -61,12 +62,12 @@ func fastSlow(args []string) error {
 	fmt.Println("| Fast parameters | Method | Effective draws a second | Seconds | FastSlow is faster by |\n|---|---|---|---|---|")
 	for _, l := range []zoo.Law{gaussian.Named("Gaussian"), zoo.Product(skewed...).Sheared(0.3, rng).Named("skewed and kinked")} {
 		var ours float64
-		for i, cfg := range []mh.Config{{Method: mh.FastSlow{}, MinESS: 2000}, idealWalk(l, rng), {MinESS: 2000}} {
+		for i, cfg := range []mh.Config{{Method: mh.FastSlow{}, MinESS: 2000}, idealWalk(l, rng), {MinESS: 2000, MaxEvaluations: 150_000}} {
 			var speeds, times []float64
 			for cfg.Seed = 1; cfg.Seed <= uint64(*seeds); cfg.Seed++ {
 				start := time.Now()
 				res, err := mh.Sample(context.Background(), costly(l), cfg)
-				if err != nil {
+				if err != nil && (i == 0 || !errors.Is(err, mh.ErrNotConverged)) { // the default is cut short
 					return err
 				}
 				seconds := time.Since(start).Seconds()

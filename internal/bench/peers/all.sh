@@ -9,7 +9,7 @@ set -uo pipefail
 cd "$(dirname "$0")/../../.." || exit
 
 peers=internal/bench/peers
-all=(samplers gradients fits evidence diagnostics files markov step fastslow large gammaray long-runs scaling)
+all=(samplers gradients fits evidence diagnostics files markov step fastslow large gammaray long-runs scaling calibrate)
 sections=("${@:-${all[@]}}")
 for section in "${sections[@]}"; do
   if [[ " ${all[*]} " != *" $section "* ]]; then
@@ -33,7 +33,8 @@ for section in "${sections[@]}"; do
     run python $peers/evidence/compare.py --seeds 1 --only muon_unbinned muon_unbinned_expr
     run python $peers/evidence/compare.py --seeds 1 --only modes_10 --live 500
     ;;
-  step | fastslow | large) bench "$section" ;;
+  step | fastslow | calibrate) bench "$section" ;;
+  large) run python $peers/samplers/large.py ;;
   gammaray)
     bench gammaray evidence one real simulated scale
     bench gammaray -seeds 3 default

@@ -34,8 +34,8 @@ type Component struct {
 }
 
 // MaxNu returns the degrees of freedom given to a Gaussian target. The tails
-// are then safely heavy, at a cost of about a tenth of the acceptance rate.
-func MaxNu(dim int) float64 { return 10 + 4*float64(dim) }
+// are then safely heavy, at a cost of about a sixth of the acceptance rate.
+func MaxNu(dim int) float64 { return 3 + 1.5*float64(dim) }
 
 // NewComponent returns the Student-t whose scale matrix is shape times its transpose.
 func NewComponent(weight, nu float64, centre []float64, shape square.Matrix) Component {
