@@ -19,7 +19,11 @@
 // your own, set it in Metropolis, or step a [Chain] yourself.
 //
 // [Tempered] wraps any of them to find and weigh separate modes, and gives the
-// evidence. [Ensemble] is emcee's method. Package montecarlo needs no chain.
+// evidence. [Blocks] gives different parameters to different methods, among them
+// [Slice] and [Gibbs]. [FastSlow] spares an expensive part of the density.
+// [Ensemble] is emcee's method. Package montecarlo needs no chain.
+//
+// Package mhtest checks draws and models in your own tests.
 //
 // # Long runs
 //
