@@ -134,7 +134,9 @@ func (a *nutsAdapter) pool() tuning {
 	a.Span = max(a.Span, a.affordableSpan())
 	learnt := first.metric
 	// A large metric is dear to learn, and is kept once it does its job.
-	if good := ess >= 30 && a.Totals.Leapfrogs < 20*a.Totals.All; !good || dim <= maxClimbDim || learnt.IsDiagonal() {
+	large := dim > maxClimbDim && !learnt.IsDiagonal()
+	good := ess >= 30 && tau < 2 && a.Totals.Leapfrogs < 20*a.Totals.All
+	if !large || !good {
 		learnt = metric.Learn(draws, old, a.Span)
 	}
 	for _, k := range a.kernels {
@@ -175,6 +177,8 @@ func (a *nutsAdapter) pool() tuning {
 	}
 	// Long trajectories may be due to correlations that more draws would show.
 	starved := a.Totals.Leapfrogs > 40*a.Totals.All && dim <= maxDenseDim && len(draws) < 3*dim/2
+	// Directions that were found from few draws are rough, and leave slow ones behind.
+	starved = starved || large && !good && ess < 100
 	return tuning{ready: calm && ess >= 30 && a.Windows > 1 && !starved, tau: tau}
 }
 

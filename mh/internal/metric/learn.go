@@ -45,6 +45,9 @@ func Learn(draws []Draw, old []float64, maxSpan int) Metric {
 	})
 	rank := bestRank(directions, dim)
 	for _, d := range directions[:rank] {
+		if dim > 100 {
+			d.widen(math.Sqrt(float64(dim) / float64(2*rank)))
+		}
 		m.V, m.Stretch = append(m.V, d.unit...), append(m.Stretch, math.Sqrt(d.variance)-1)
 	}
 	if 2*rank >= dim {
@@ -79,6 +82,7 @@ func scales(draws []Draw, old []float64) []float64 {
 type direction struct {
 	unit     []float64
 	variance float64
+	spread   float64 // the variance of the positions alone
 }
 
 func (d *direction) measure(draws []Draw) {
@@ -87,9 +91,17 @@ func (d *direction) measure(draws []Draw) {
 		x, g := vec.Dot(d.unit, draw.X), vec.Dot(d.unit, draw.G)
 		varX, varG = varX+x*x, varG+g*g
 	}
+	d.spread = varX / float64(len(draws))
 	if d.variance = math.Sqrt(varX / varG); !(1e-20 < d.variance && d.variance < 1e20) {
 		d.variance = 1
 	}
+}
+
+// widen moves the variance towards that of the positions. A wide direction that
+// is a little off picks up the gradients of the narrow ones, and comes out too
+// short. Among many dimensions, one may be this stiff before the step suffers.
+func (d *direction) widen(stiffness float64) {
+	d.variance = max(d.variance, min(d.spread, stiffness*d.variance*d.variance/d.spread))
 }
 
 // findDirections returns the eigenvectors of the S that solves S Cov(G) S = Cov(X).
