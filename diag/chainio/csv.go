@@ -58,10 +58,10 @@ func readCSV(t *table.Table) (*sheet, error) {
 	if t.Empty() {
 		return s, nil
 	}
-	// Editors often leave out the last line end, so here that line is kept.
-	trial := *t
-	if open, _ := trial.DropUnfinished(); open { // a failure recurs below
-		s.notef("the last line has no line end; if the file is still being written, its last number may be cut short")
+	// Spreadsheets often leave out the last line end, so no row is dropped here.
+	last, err := t.LastRow()
+	if err != nil {
+		return nil, err
 	}
 	which, textual := t.Numeric()
 	if textual != nil {
@@ -70,6 +70,12 @@ func readCSV(t *table.Table) (*sheet, error) {
 	values, err := t.Columns(which)
 	if err != nil {
 		return nil, err
+	}
+	switch last.Ending {
+	case table.Cut:
+		return nil, table.Errorf(t.Name, t.Line(len(values[0])-1), "the last line has no line end, and seems cut short; if it is whole, end the line; if not, delete it or wait for the run")
+	case table.Likely, table.Doubtful:
+		s.noteOpenEnd(last)
 	}
 	return s, s.fromHeader(t, which, values, func(name string) string {
 		if needsApostrophe(name) {

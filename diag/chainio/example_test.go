@@ -31,7 +31,7 @@ func ExampleLoad() {
 		fmt.Println(note)
 	}
 	// Output:
-	// testdata/run_2.txt: left out the last line, which has no line end and may be half written
+	// testdata/run_2.txt: left out the last line, which is half written
 }
 
 func ExampleWrite() {

@@ -47,9 +47,9 @@ type Run struct {
 // given root name: "chains/run" for chains/run_1.txt, chains/run_2.txt and so
 // on. A folder that holds one run stands for that run.
 //
-// Stan's warm-up is left out, and so is the last line of a text or Stan chain
-// that has no line end, because the sampler may be in the middle of writing it.
-// Other burn-in is kept.
+// Stan's warm-up is left out, and other burn-in is kept. A last line without a
+// line end is judged by the rows above it: it is kept if it looks whole, left out
+// if a sampler was in the middle of it, and an error if that is in doubt.
 func Read(path string) (*diag.Draws, error) {
 	run, err := Load(Options{}, path)
 	if err != nil {

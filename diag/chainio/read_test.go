@@ -33,7 +33,8 @@ func TestQuirks(t *testing.T) {
 		"D exponent":           {threeRows + "0.1D+01 4.5 0.5D+00 50\n", 30, ""},
 		"exponent without E":   {threeRows + "0.1482320-104 4.5 0.5 50\n", 160.0 / 6, ""},
 		"cut between columns":  {threeRows + "1 4.5 0.", 160.0 / 6, "last line"},
-		"cut within a number":  {threeRows + "1 4.5 0.5 0.5000", 160.0 / 6, "last line"},
+		"cut in an exponent":   {threeRows + "1 4.5 0.5 0.5000E+", 160.0 / 6, "last line"},
+		"no last line end":     {threeRows + "1 4.5 0.5 50", 30, ""},
 		"zeros after a crash":  {strings.Repeat(threeRows, 200) + "1 4\x00\x00\x00", 160.0 / 6, "last line"},
 		"zero weight":          {threeRows + "0 4.5 0.5 50\n", 160.0 / 6, ""},
 		"NaN":                  {threeRows + "1 4.5 NaN 50\n", 30, ""},
@@ -76,25 +77,6 @@ func TestStanWarmUp(t *testing.T) {
 		d := load(t, folder(t, "out_1.csv", fmt.Sprintf(stanFile, setting))).Draws
 		if c := d.Chain(0); d.Len() != draws || d.Names()[0] != "m[2,1]" || c.LogProb[draws-1] != -2.5 || c.Stats["divergent"][draws-1] != 1 {
 			t.Errorf("save_warmup = %s: %q, %+v", setting, d.Names(), c)
-		}
-	}
-}
-
-// A file cut at any byte gives the draws on its finished lines, or none.
-func TestRunInProgress(t *testing.T) {
-	for name, text := range map[string]string{
-		"c_1.txt": "# ergodic {\"id\":\"x\"}\n# weight minuslogpost a\n1 -1.5e-3 1.25\n1 2.5 2.25\n",
-		"c_2.txt": "1 -1.5e-3 1.25\n1 2.5 2.25\n",
-		"s_1.csv": fmt.Sprintf(stanFile, "true"),
-	} {
-		path := filepath.Join(folder(t, "c.paramnames", "a\n"), name)
-		for n := range len(text) + 1 {
-			check(t, os.WriteFile(path, []byte(text[:n]), 0o666))
-			want := []float64{1.25, 2.25}[:strings.Count(text[:n], ".25\n")]
-			d, err := chainio.Read(path)
-			if len(want) == 0 && !errors.Is(err, chainio.ErrNoDraws) || len(want) > 0 && (err != nil || !slices.Equal(d.Chain(0).Values[0], want)) {
-				t.Errorf("%q: got error %v, want %v", text[:n], err, want)
-			}
 		}
 	}
 }

@@ -33,19 +33,29 @@ func (s *sheet) notef(format string, args ...any) {
 	s.notes = append(s.notes, s.file+": "+fmt.Sprintf(format, args...))
 }
 
-// finishedColumns reads the columns of a file that may still be growing.
-func (s *sheet) finishedColumns(t *table.Table) ([][]float64, error) {
-	dropped, err := t.DropUnfinished()
-	if err != nil {
+// finishedColumns reads the columns of a file that may still be growing. It
+// leaves out a last row whose ending is as bad as unfinished.
+func (s *sheet) finishedColumns(t *table.Table, unfinished table.Ending) ([][]float64, error) {
+	last, err := t.LastRow()
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if dropped {
-		s.notef("left out the last line, which has no line end and may be half written")
+	case last.Ending >= unfinished:
+		t.Drop(last)
+		s.notef("left out the last line, which is half written")
+	case last.Ending == table.Doubtful:
+		return nil, table.Errorf(t.Name, 0, "the last line has no line end, and its %.30q may be cut short; if it is whole, end the line; if not, delete it or wait for the run", last.Cell)
+	case last.Ending == table.Likely:
+		s.noteOpenEnd(last)
 	}
 	if t.Empty() {
 		return nil, nil
 	}
 	return t.Columns(t.Named())
+}
+
+func (s *sheet) noteOpenEnd(last table.LastRow) {
+	s.notef("the last line has no line end, and its %.30q was taken to be whole", last.Cell)
 }
 
 // assemble joins the sheets into the run's draws.

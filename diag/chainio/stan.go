@@ -11,9 +11,10 @@ import (
 
 // isStan also knows a file whose comments were stripped.
 func isStan(t *table.Table) bool {
-	if len(t.Header) > 1 && t.Header[0] == "lp__" && t.Header[1] == "accept_stat__" {
-		return true
-	}
+	return len(t.Header) > 1 && t.Header[0] == "lp__" && t.Header[1] == "accept_stat__" || hasStanComments(t)
+}
+
+func hasStanComments(t *table.Table) bool {
 	return slices.ContainsFunc(t.Comments, func(c string) bool { return strings.HasPrefix(c, "stan_version_major") })
 }
 
@@ -33,7 +34,11 @@ func readStan(t *table.Table) (*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := s.finishedColumns(t)
+	unfinished := table.Cut
+	if hasStanComments(t) { // then a finished file ends in comments too
+		unfinished = table.Whole
+	}
+	values, err := s.finishedColumns(t, unfinished)
 	if values == nil {
 		return s, err
 	}

@@ -63,7 +63,7 @@ func readText(t *table.Table, side *sidecars) (*sheet, error) {
 		}
 		nestedFit = nestedFit || slices.Equal(strings.Fields(comment), []string{"weight", "lnlikelihood", "parameters"})
 	}
-	values, err := s.finishedColumns(t)
+	values, err := s.finishedColumns(t, table.Cut)
 	if values == nil {
 		return s, err
 	}

@@ -31,32 +31,6 @@ func (t *Table) Columns(which []int) ([][]float64, error) {
 	return t.parse(blocks, rows, which)
 }
 
-// DropUnfinished leaves out a last row that has no line end, because its writer
-// may be in the middle of a number, and reports whether there was one.
-func (t *Table) DropUnfinished() (bool, error) {
-	var buf [4096]byte
-	end, dropped := t.end, false
-	for end > t.start {
-		tail := buf[:min(int64(len(buf)), end-t.start)]
-		if err := t.readAt(tail, end-int64(len(tail))); err != nil {
-			return false, err
-		}
-		tail = tail[bytes.LastIndexByte(tail, t.eol)+1:]
-		if kind := kindOf(tail); kind != emptyLine {
-			dropped = kind == contentLine
-		}
-		end -= int64(len(tail))
-		if len(tail) < len(buf) {
-			break
-		}
-	}
-	t.end = end
-	if t.Empty() && t.Header == nil {
-		t.Width = 0
-	}
-	return dropped, nil
-}
-
 // Line returns the line on which a row stands, for a message; 0 if unknown.
 func (t *Table) Line(row int) int {
 	blocks, _, err := t.survey()
