@@ -47,7 +47,7 @@ func (a *analysis) release() {
 // analyse returns one statistic of parameter i, or NaN if the parameter has a
 // NaN or no draws.
 func (d *Draws) analyse(i int, statistic func(*analysis) float64) float64 {
-	_ = d.params[i]
+	d.mustHave(i)
 	a := d.newAnalysis()
 	defer a.release()
 	if !a.load(i) {

@@ -21,7 +21,7 @@ func (a *analysis) loadPlain(i int) bool {
 
 // plain returns a statistic of the series that loadPlain makes, or NaN.
 func (d *Draws) plain(i int, statistic func(*analysis) float64) float64 {
-	_ = d.params[i]
+	d.mustHave(i)
 	a := d.newAnalysis()
 	defer a.release()
 	if !a.loadPlain(i) {
@@ -64,6 +64,9 @@ func (d *Draws) SplitRHat(i int) float64 {
 // Chains with the same number in superchain, which has one for each chain,
 // started from the same point. A chain may be as short as one draw.
 func (d *Draws) NestedRHat(i int, superchain []int) (float64, error) {
+	if err := d.checkIndex(i); err != nil {
+		return math.NaN(), err
+	}
 	if len(superchain) != len(d.chains) {
 		return math.NaN(), invalid("%d superchain numbers for %d chains; give one for each", len(superchain), len(d.chains))
 	}
@@ -157,6 +160,7 @@ func (a *analysis) loadAutocorrelation(i int) error {
 // maxLag, or as far as the longest chain allows, averaged over the chains. It
 // is all NaN where [Draws.AutocorrTime] is, whose error says why.
 func (d *Draws) Autocorrelation(i, maxLag int) []float64 {
+	d.mustHave(i)
 	a := d.newAnalysis()
 	defer a.release()
 	rho := slices.Repeat([]float64{math.NaN()}, max(min(maxLag, longest(d.whole)-1)+1, 0))
@@ -176,6 +180,9 @@ func (d *Draws) Autocorrelation(i, maxLag int) []float64 {
 // With ErrTooShort it still returns the estimate. If a chain has no variance,
 // it returns NaN and an ErrConstant that names the chain.
 func (d *Draws) AutocorrTime(i int) (float64, error) {
+	if err := d.checkIndex(i); err != nil {
+		return math.NaN(), err
+	}
 	a := d.newAnalysis()
 	defer a.release()
 	if err := a.loadAutocorrelation(i); err != nil {

@@ -34,6 +34,9 @@ type Density2D struct {
 // A periodic density that fills its circle joins up at the bounds. The density
 // integrates to 1, less any far outliers: at most 0.1% on either side.
 func (d *Draws) Density(i int) (*Density, error) {
+	if err := d.checkIndex(i); err != nil {
+		return nil, err
+	}
 	a := d.distribution(i)
 	defer a.release()
 	return a.density(i)

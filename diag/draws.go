@@ -214,14 +214,6 @@ func (d *Draws) Names() []string {
 // Params returns the parameters' descriptions.
 func (d *Draws) Params() []Param { return slices.Clone(d.params) }
 
-// Index returns the number of the named parameter, or -1 if there is none.
-func (d *Draws) Index(name string) int {
-	if i, ok := d.index[name]; ok {
-		return i
-	}
-	return -1
-}
-
 // NumParams returns the number of parameters.
 func (d *Draws) NumParams() int { return len(d.params) }
 
@@ -242,6 +234,7 @@ func (d *Draws) Chain(k int) Chain { return d.chains[k] }
 // Param returns a copy of the draws of parameter i, one slice per chain, with
 // repeat counts expanded. Importance weights are not applied.
 func (d *Draws) Param(i int) [][]float64 {
+	d.mustHave(i)
 	out := make([][]float64, len(d.chains))
 	for k, c := range d.chains {
 		out[k] = make([]float64, d.whole[k].len())

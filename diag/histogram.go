@@ -93,6 +93,7 @@ func (d *Draws) binning(i, bins, limit, dims int) (*marginal, axis, int, error) 
 // that agree have flat histograms. It is nil if a draw is NaN or if bins is not
 // between 1 and a million.
 func (d *Draws) RankHistogram(i, bins int) [][]float64 {
+	d.mustHave(i)
 	a := d.newAnalysis()
 	defer a.release()
 	if bins < 1 || bins > maxBins || !a.load(i) {

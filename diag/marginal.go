@@ -18,6 +18,9 @@ type marginal struct {
 // marginal describes parameter i. A corner plot asks for each many times, and
 // only the first takes a sort.
 func (d *Draws) marginal(i int) (*marginal, error) {
+	if err := d.checkIndex(i); err != nil {
+		return nil, err
+	}
 	if known, ok := d.marginals.Load(i); ok {
 		m := known.(marginal)
 		m.x = d.pooled(nil, i)

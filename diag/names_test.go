@@ -1,7 +1,9 @@
 package diag_test
 
 import (
+	"cmp"
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +23,36 @@ func TestSelectTakesAWholeVector(t *testing.T) {
 	d, err := threeColumns(t, diag.Named("a", "u[1]", "u[2]")).Select("u", "a")
 	if err != nil || !slices.Equal(d.Names(), []string{"u[1]", "u[2]", "a"}) || d.Mean(1) != 8 {
 		t.Errorf("got %v, %v", d, err)
+	}
+}
+
+// Every method whose first argument is a parameter's number explains a wrong one.
+func TestUnknownParameter(t *testing.T) {
+	d := threeColumns(t, diag.Named("a", "u[1]", "u[2]"))
+	if i, err := d.Find("u[2]"); i != 2 || err != nil {
+		t.Errorf("got %d, %v", i, err)
+	}
+	if _, err := d.Find("typo"); !errors.Is(err, diag.ErrInvalid) || !strings.Contains(err.Error(), `"typo"; there are a`) {
+		t.Errorf("got %v", err)
+	}
+	call := func(method reflect.Value, i int) (failure any) {
+		defer func() { failure = cmp.Or(recover(), failure) }()
+		args := []reflect.Value{reflect.ValueOf(i)}
+		for k := 1; k < method.Type().NumIn(); k++ {
+			args = append(args, reflect.Zero(method.Type().In(k)))
+		}
+		results := method.Call(args)
+		return results[len(results)-1].Interface()
+	}
+	for about, method := range reflect.ValueOf(d).Methods() {
+		if method.Type().NumIn() == 0 || method.Type().In(0).Kind() != reflect.Int || slices.Contains([]string{"Chain", "DropBurnIn", "Thin"}, about.Name) {
+			continue
+		}
+		for i, want := range map[int]string{d.Index("typo"): "unknown name; the names are a, u[1]", 3: "from 0 to 2"} {
+			if err, _ := call(method, i).(error); !errors.Is(err, diag.ErrInvalid) || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s(%d): got %v, want %s", about.Name, i, err, want)
+			}
+		}
 	}
 }
 

@@ -20,6 +20,7 @@ func (d *Draws) SD(i int) float64 {
 }
 
 func (d *Draws) meanSD(i int) (mean, sd float64) {
+	d.mustHave(i)
 	a := d.newAnalysis()
 	defer a.release()
 	return a.meanSD(i)
@@ -42,6 +43,7 @@ func (d *Draws) Quantile(i int, p float64) float64 {
 // distribution returns an analysis that holds only the ecdf of parameter i and,
 // in y, its pooled rows.
 func (d *Draws) distribution(i int) *analysis {
+	d.mustHave(i)
 	a := d.newAnalysis()
 	a.y = d.pooled(a.y, i)
 	a.build(nil, a.y[:len(a.y)*count(d.draws > 0)], d.rowMass())

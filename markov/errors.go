@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/ergodic/ergodic/internal/text"
 	"github.com/ergodic/ergodic/markov/internal/solve"
 )
 
@@ -85,7 +86,12 @@ func (m *Matrix) checkDense(remedy string) error {
 
 func (m *Matrix) checkStates(states ...int) error {
 	for _, i := range states {
-		if i < 0 || i >= m.Len() {
+		switch {
+		case i == -1 && m.labels == nil:
+			return invalid("there is no state -1, which Index gives for an unknown label; this chain has no labels, so use the numbers 0 to %d or WithLabels", m.Len()-1)
+		case i == -1:
+			return invalid("there is no state -1, which Index gives for an unknown label; the labels are %s", text.List(m.labels))
+		case i < 0 || i >= m.Len():
 			return invalid("there is no state %d; states run from 0 to %d", i, m.Len()-1)
 		}
 	}

@@ -48,7 +48,7 @@ func TestBadInput(t *testing.T) {
 		{errOf(m.Walk(3, nil)), "no state 3"},
 		{errOf(m.Walk(0, nil)), "source is nil"},
 		{errOf(markov.Path(ctx, (*markov.Walk)(nil), 1)), "nil"},
-		{errOf(m.ClassOf(m.Index("unknown"))), "no state -1"},
+		{errOf(m.ClassOf(m.Index("unknown"))), "no state -1, which Index gives for an unknown label"},
 		{errOf(m.MeanPassageTimes(ctx)), "no target"},
 		{errOf(m.ReturnPMF(ctx, 0, -1)), "-1 steps"},
 		{errOf(m.Power(ctx, -1)), "-1 steps"},
