@@ -50,22 +50,31 @@ func (m *Model) Sample(ctx context.Context, cfg mh.Config) (post *Posterior, err
 		err = errorf(ErrFunc, "%w", err)
 	}
 	if err == nil || errors.Is(err, mh.ErrNotConverged) {
-		err = cmp.Or(post.checkIntegrals(), err)
+		err = cmp.Or(t.CheckDraws(post.Draws), err)
 	}
 	return post, err
 }
 
-// checkIntegrals checks the model's integrals at some of the draws.
-func (p *Posterior) checkIntegrals() error {
-	if !slices.ContainsFunc(p.plan.datasets(), (*dataset).integrates) {
-		return nil
+// CheckDraws checks at some draws of the model that the integrals in its
+// likelihood are accurate. [Model.Sample] does so by itself; call it on draws that
+// were made in another way.
+func (m *Model) CheckDraws(d *diag.Draws) error { return m.posterior().CheckDraws(d) }
+
+func (t target) CheckDraws(d *diag.Draws) (err error) {
+	defer catch(&err)
+	p := t.plan
+	if p.err != nil || d == nil || !slices.ContainsFunc(p.datasets(), (*dataset).integrates) {
+		return p.err
 	}
-	draws, _ := p.spread(8) // none if the run drew none
-	e := p.plan.newEvaluator(1)
+	draws, err := (&Posterior{&mh.Result{Draws: d}, p}).spread(8)
+	if err != nil {
+		return err
+	}
+	e := p.newEvaluator(1)
 	for _, x := range draws {
-		e.set(x, p.plan.feeds)
+		e.set(x, p.feeds)
 		if err := e.checkIntegrals(true); err != nil {
-			return fmt.Errorf("%w, at %s", err, p.plan.describe(x))
+			return fmt.Errorf("%w, at %s", err, p.describe(x))
 		}
 	}
 	return nil

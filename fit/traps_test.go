@@ -164,8 +164,9 @@ func TestWrongIntegralsAreCaught(t *testing.T) {
 	m.Unbinned(events, m.Curve(falling).WithIntegral(m.Curve(func(t float64, p []float64) float64 { return -p[0] * p[0] * falling(t, p) })))
 	_, err := m.Fit(t.Context(), fit.Options{})
 	wantError(t, err, fit.ErrModel, "not the curve's antiderivative")
-	_, err = m.Sample(t.Context(), mh.Config{})
+	post, err := m.Sample(t.Context(), mh.Config{})
 	wantError(t, err, fit.ErrModel, "not the curve's antiderivative")
+	wantError(t, m.CheckDraws(post.Draws), fit.ErrModel, "not the curve's antiderivative")
 
 	var flat fit.Model
 	flat.Param("tau").Range(0.1, 20)

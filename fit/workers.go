@@ -3,10 +3,10 @@ package fit
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/ergodic/ergodic/internal/caught"
+	"github.com/ergodic/ergodic/internal/parallel"
 )
 
 // failed returns what carries the failure of a user's func as far as catch.
@@ -17,36 +17,28 @@ func failed(recovered any) *interruption {
 	return &interruption{errorf(ErrFunc, "a func of the model did not return: %w", caught.Panic(recovered))}
 }
 
-// each runs n jobs on e's workers, of which the caller's goroutine is the first.
+// each runs n jobs on e's workers. A job that does not return fails in the caller.
 func (e *evaluator) each(n int, job func(i int, s *scratch)) {
-	var (
-		next    atomic.Int64
-		failure atomic.Pointer[interruption]
-		others  sync.WaitGroup
-	)
-	work := func(s *scratch) {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			job(i, s)
+	if n == 1 || len(e.scratch) == 1 { // allocates nothing
+		for i := range n {
+			job(i, e.scratch[0])
 		}
+		return
 	}
-	for _, s := range e.scratch[1:max(min(n, len(e.scratch)), 1)] {
-		others.Add(1)
-		go func() {
-			finished := false
-			defer func() {
-				if !finished {
-					failure.Store(failed(recover()))
-				}
-				others.Done()
-			}()
-			work(s)
-			finished = true
+	var failure atomic.Pointer[interruption]
+	parallel.ByWorker(len(e.scratch), n, func(worker, i int) {
+		if failure.Load() != nil {
+			return
+		}
+		finished := false
+		defer func() {
+			if !finished {
+				failure.Store(failed(recover()))
+			}
 		}()
-	}
-	func() {
-		defer others.Wait()
-		work(e.scratch[0])
-	}()
+		job(i, e.scratch[worker])
+		finished = true
+	})
 	if w := failure.Load(); w != nil {
 		panic(*w)
 	}

@@ -9,17 +9,9 @@ import (
 
 func TestWorkersCarryFailuresToTheCaller(t *testing.T) {
 	for want, fail := range map[string]func(){"ouch": func() { panic("ouch") }, "t.Fatal": runtime.Goexit} {
-		e, failing := new(plan).newEvaluator(2), make(chan struct{})
 		err := func() (err error) {
 			defer catch(&err)
-			e.each(2, func(_ int, s *scratch) {
-				if s == e.scratch[0] {
-					<-failing // leaves a job for the other worker
-					return
-				}
-				close(failing)
-				fail()
-			})
+			new(plan).newEvaluator(2).each(2, func(int, *scratch) { fail() })
 			return nil
 		}()
 		if !errors.Is(err, ErrFunc) || !strings.Contains(err.Error(), want) {
