@@ -12,7 +12,6 @@ import (
 	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/ergodic/ergodic/diag"
-	"github.com/ergodic/ergodic/internal/parallel"
 	"github.com/ergodic/ergodic/internal/table"
 )
 
@@ -59,11 +58,11 @@ func readNPY(path string, f io.ReaderAt, size int64) (s *sheet, err error) {
 		s.params = append(s.params, diag.Param{Name: fmt.Sprintf("x[%d]", i+1)})
 	}
 	s.chains = make([]diag.Chain, shape[0])
-	parallel.For(len(s.chains), func(k int) {
-		for range shape[2] {
-			s.chains[k].Values = append(s.chains[k].Values, make([]float64, shape[1]))
-		}
-	})
+	room := make([]float64, int(count))
+	preferHugePages(room)
+	for k := range s.chains {
+		s.chains[k].Values = slices.Collect(slices.Chunk(room[k*shape[1]*shape[2]:][:shape[1]*shape[2]], shape[1]))
+	}
 	data := io.NewSectionReader(f, offset, size-offset)
 	const share = 1 << 18 // elements in a job
 	return s, inParallel((int(count)+share-1)/share, func(k int) error {

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package chainio
+
+func preferHugePages([]float64) {}
