@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/ergodic/ergodic/mh/internal/archive"
+	"github.com/ergodic/ergodic/mh/internal/tmix"
 )
 
 // The stages of a chooser.
@@ -37,7 +38,7 @@ func (c *chooser) window() int { return c.current().window() }
 
 // watching tells whether the jumps learn from the draws of NUTS.
 func (c *chooser) watching() bool {
-	return c.stage == usingNUTS && (c.nuts.trace.dim <= maxSplitDim || c.severalModes)
+	return c.stage == usingNUTS && (c.nuts.trace.dim <= tmix.MaxSplitDim || c.severalModes)
 }
 
 func (c *chooser) tune(k int) {
@@ -49,6 +50,7 @@ func (c *chooser) tune(k int) {
 func (c *chooser) pool() tuning {
 	t := c.current().pool()
 	switch rate, windows := c.jumps.JumpRate, c.jumps.Windows; {
+	case c.stage == tryingJumps && c.jumps.mayYetFit():
 	case c.stage == tryingJumps && windows > 0:
 		// The rate that jumps must show, as the fit gets the chance to improve.
 		tooFew := rate < [...]float64{0.15, 0.35, 0.4}[min(windows, 3)-1] && c.jumps.Lured == 0

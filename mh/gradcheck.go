@@ -60,10 +60,10 @@ func (c *gradientCheck) fail(err error) {
 // wrong only if steps of two lengths agree with each other and not with it, so
 // scales, kinks and rounding raise no false alarm.
 func (c *gradientCheck) compare(from, to int) (given, measured float64, wrong bool) {
-	noise := 1e-13 * (1 + math.Abs(c.logp))
 	size, before := 1e-3, math.NaN()
 	for try := range 30 {
-		given, measured = c.difference(from, to, size)
+		var noise float64
+		given, measured, noise = c.difference(from, to, size)
 		scale := math.Abs(given) + math.Abs(measured)
 		switch {
 		case scale < 1e4*noise && try < 6 && math.IsNaN(before):
@@ -121,15 +121,17 @@ func (c *gradientCheck) moved(from, to int, size float64) []float64 {
 	return c.trial
 }
 
-// difference returns NaN if a step leaves the support.
-func (c *gradientCheck) difference(from, to int, size float64) (given, measured float64) {
+// difference returns NaN if a step leaves the support. noise is the rounding of
+// the values, which grows with them on either side of a maximum.
+func (c *gradientCheck) difference(from, to int, size float64) (given, measured, noise float64) {
 	clear(c.span)
 	for _, sign := range [2]float64{1, -1} {
 		if math.IsInf(c.free.Value(c.moved(from, to, sign*size)), -1) {
-			return math.NaN(), math.NaN()
+			return math.NaN(), math.NaN(), math.NaN()
 		}
 		measured += sign * c.free.logp
+		noise = max(noise, 1e-13*(1+math.Abs(c.free.logp)))
 		vec.Axpy(c.span, sign, c.free.x)
 	}
-	return vec.Dot(c.gx, c.span), measured
+	return vec.Dot(c.gx, c.span), measured, noise
 }

@@ -23,12 +23,14 @@ type jumpAdapter struct {
 
 type jumpLessons struct {
 	Scores          []moveScores // by chain
+	Probings        []probing    // likewise, until the lead has been sought
 	Length, Windows int
 	Widths          []float64         // of each coordinate within a mode
 	Reach           [numMoves]float64 // the mean squared distance that each move gains
 	JumpRate        float64           // the acceptance rate of jumps in the last window
 	Stickiness      float64           // how many times longer than usual they took to leave the worst draws
 	Overshoots      bool              // the frozen nudges are jumps beyond the centre
+	Reshaped        bool              // the fit has since got a lead or a far better bend
 	SplitFailures   int
 
 	// While Luring, the chains sample the target times a factor that grows with
@@ -60,11 +62,11 @@ func newJumpAdapter(s setup) *jumpAdapter {
 		Walk:  bestWalk(dim),
 		Axis:  slices.Repeat([]float64{bestWalk(1)}, dim),
 	})
+	if !s.conditional && len(s.modes) > 0 {
+		a.planProbes()
+	}
 	return a
 }
-
-// bestWalk returns the best random-walk step on a standard normal density.
-func bestWalk(dim int) float64 { return 2.38 / math.Sqrt(float64(dim)) }
 
 // firstFit returns a component for each mode or, if none is known, a guess
 // that the step lengths will correct.
@@ -108,6 +110,9 @@ func (a *jumpAdapter) kernel(k int) kernel { return a.kernels[k] }
 
 func (a *jumpAdapter) tune(chain int) {
 	k, scores := a.kernels[chain], &a.Scores[chain]
+	if a.Probings != nil {
+		a.Probings[chain].step(k)
+	}
 	move := k.choose()
 	logRatio := k.propose(move)
 	offered := k.there.Value - k.there.LogProb
@@ -136,7 +141,7 @@ func (a *jumpAdapter) tune(chain int) {
 	case nudgeMove:
 		k.Nudge = min(math.Pi/2, k.Nudge*adjust(0.3, tries))
 	case walkMove:
-		k.Walk *= adjust(0.23+0.2/float64(len(k.Axis)), tries)
+		k.Walk *= adjust(0.23+0.2/float64(k.Fit[0].WalkDim()), tries)
 	case axisWalkMove:
 		k.Axis[k.axis] *= adjust(0.44, tries/float64(len(k.Axis)))
 	}
@@ -163,14 +168,10 @@ func (a *jumpAdapter) poolWatched() {
 	if from, to := a.trace.settled(); to-from >= 12 {
 		a.poolScores()
 		t := a.poolSteps()
-		t.Fit = t.Fit.Refit(a.trace.points())
+		points := a.trace.points()
+		t.Fit, _ = t.Fit.Refit(points).Bend(points)
 		a.adopt(t)
 	}
-}
-
-// lure returns the log of the factor on the target at a point of the given log weight.
-func (a *jumpAdapter) lure(logWeight float64) float64 {
-	return min(max(logWeight-a.LogMass-0.7, 0), 3)
 }
 
 func (a *jumpAdapter) pool() tuning {
@@ -222,28 +223,36 @@ func (a *jumpAdapter) pool() tuning {
 	return tuning{ready: ready && !a.Luring && !a.Last, tau: tau}
 }
 
+// mayYetFit tells whether a poor fit is young and has few directions to learn.
+func (a *jumpAdapter) mayYetFit() bool {
+	return a.Windows < 5 && a.kernels[0].Fit[0].WalkDim() <= 4 || a.Windows < 7 && a.Reshaped
+}
+
 func (a *jumpAdapter) fitsWell() bool { return a.JumpRate > 0.65 && a.Stickiness < 3 && a.Lured == 0 }
 
 // refit renews the tuning from the window, and tells whether it split
 // components. A failure to split counts only if the window was telling.
 func (a *jumpAdapter) refit(maySplit, telling bool) (split bool) {
 	t, points := a.poolSteps(), a.trace.points()
+	led := a.seekLead(&t)
 	old, oldWidths := t.Fit, a.Widths
 	t.Fit = t.Fit.Refit(points)
-	if maySplit && a.SplitFailures < 2 && len(t.Axis) <= maxSplitDim {
+	gain := 0.0
+	if !a.conditional {
+		t.Fit, gain = t.Fit.Bend(points)
+	}
+	if split = gain > 0.1; !split && maySplit && a.SplitFailures < 2 && t.Fit[0].WalkDim() <= tmix.MaxSplitDim {
 		if t.Fit, split = t.Fit.Split(points); !split && telling {
 			a.SplitFailures++
 		}
 	}
+	a.Reshaped = led || gain > 0.1
 	t.keepStepsFrom(old)
 	t.Share = a.shares(0.06)
 	a.adopt(t)
 	a.checkGrowth(oldWidths)
 	return split
 }
-
-// maxSplitDim is the most coordinates in which a mixture can be fitted in reasonable time.
-const maxSplitDim = 24
 
 func (a *jumpAdapter) poolScores() {
 	var sum moveScores
@@ -259,87 +268,6 @@ func (a *jumpAdapter) poolScores() {
 		a.Reach[move] = sum.Distance[move] / max(tries, 1)
 	}
 	a.JumpRate = sum.Accepted[jumpMove] / max(sum.Tries[jumpMove], 1)
-}
-
-// poolSteps returns the present tuning with the chains' mean step lengths.
-func (a *jumpAdapter) poolSteps() jumpTuning {
-	mean := func(of func(k *jumpKernel) float64) float64 {
-		sum := 0.0
-		for _, k := range a.kernels {
-			sum += math.Log(of(k))
-		}
-		return math.Exp(sum / float64(len(a.kernels)))
-	}
-	t := a.kernels[0].jumpTuning
-	t.Nudge = mean(func(k *jumpKernel) float64 { return k.Nudge })
-	t.Walk = mean(func(k *jumpKernel) float64 { return k.Walk })
-	t.Axis = make([]float64, len(t.Axis))
-	for i := range t.Axis {
-		t.Axis[i] = mean(func(k *jumpKernel) float64 { return k.Axis[i] })
-	}
-	return t
-}
-
-// keepStepsFrom converts the step lengths from the units of an old fit.
-func (t *jumpTuning) keepStepsFrom(old tmix.Mixture) {
-	logShrink := make([]float64, len(t.Axis))
-	for sign, fit := range []tmix.Mixture{old, t.Fit} {
-		for _, c := range fit {
-			for i, width := range c.Conditional {
-				logShrink[i] += float64(1-2*sign) * c.Weight * math.Log(width)
-			}
-		}
-	}
-	for i, v := range logShrink {
-		t.Axis[i] *= math.Exp(v)
-	}
-	shrink := math.Exp(vec.Sum(logShrink) / float64(len(logShrink)))
-	t.Walk = min(t.Walk*shrink, 2*bestWalk(len(logShrink)))
-	t.Nudge = min(t.Nudge*shrink, math.Pi/2)
-}
-
-func (a *jumpAdapter) measureStickiness() {
-	from, to := a.trace.settled()
-	logWeights := make([]float64, 0, len(a.kernels)*(to-from))
-	for k := range a.trace.paths {
-		for i := from; i < to; i++ {
-			logWeights = append(logWeights, a.trace.paths[k].row(i)[1+a.trace.dim])
-		}
-	}
-	slices.Sort(logWeights)
-	usual := logWeights[len(logWeights)/2]
-	a.Stickiness = math.Exp(logWeights[len(logWeights)*99/100] - usual)
-	if !(math.Abs(a.LogMass-usual) < 4) || !a.Luring { // the draws' weights lie a little above the mass
-		a.LogMass = usual + math.Log(max(a.JumpRate, 0.1))
-	}
-}
-
-// shares favours the moves that gain the most distance, and gives each at
-// least floor. Jumps stick where the fit is poor, which their mean distance
-// hides, so the more of them are rejected the more go to the other moves.
-func (a *jumpAdapter) shares(floor float64) (share [numMoves]float64) {
-	best := max(slices.Max(a.Reach[:]), 1e-150)
-	for move, reach := range a.Reach {
-		share[move] = math.Pow(reach/best, 2) + 1e-9
-	}
-	if a.JumpRate > 0.5 {
-		share[nudgeMove] = 0
-	}
-	jumps := min(share[jumpMove]/vec.Sum(share[:]), 0.3+a.JumpRate)
-	if a.conditional { // where stickiness cannot be measured
-		jumps = min(jumps, a.JumpRate*1.2)
-	}
-	share[jumpMove] = 0
-	vec.Scale(share[:], (1-jumps)/vec.Sum(share[:]), share[:])
-	share[jumpMove] = jumps
-	if a.Lured > 0 && (a.Stickiness > 15 || len(a.kernels[0].Fit) > 1) { // only a walk follows a ridge beyond the end of the fit
-		share[walkMove] = max(share[walkMove], 0.35)
-	}
-	for move := range share {
-		share[move] = max(share[move], floor)
-	}
-	vec.Scale(share[:], 1/vec.Sum(share[:]), share[:])
-	return share
 }
 
 // checkGrowth aborts if the fit has widened because the density has no end.
@@ -384,16 +312,14 @@ func (a *jumpAdapter) review(r *Result, minESS float64) []objection {
 	if len(k.Fit) > 1 {
 		r.Method += fmt.Sprintf(", %d components", len(k.Fit))
 	}
-	// Where the fit is too thin, jumps rarely enter and rarely leave. A run that
-	// has not been there looks well mixed, so it must go on until even the
-	// stickiest draws have come and gone often.
-	weights, need := statDraws(r.Draws, logWeightStat), min(minESS/2, 500)
-	if weights == nil || a.conditional || jumps < 0.1 {
+	if len(k.Fit[0].Bend) > 0 {
+		r.Method += ", bent"
+	}
+	if lead := k.Fit[0].Lead.Dim; lead > 0 {
+		r.Method += fmt.Sprintf(", non-Gaussian in %d of %d directions", lead, len(k.Axis))
+	}
+	if a.conditional || jumps < 0.1 {
 		return nil
 	}
-	if ess := weights.QuantileESS(0, 0.99); !(ess >= need) {
-		return []objection{{shortfall: need / ess, text: fmt.Sprintf("the chains stick in a tail that the fitted proposal misses "+
-			"(an effective sample size of %.0f there, where %.0f is needed); straighten curved ridges by other parameters, or give the Target a gradient", ess, need)}}
-	}
-	return nil
+	return stuckInTail(r.Draws, minESS)
 }

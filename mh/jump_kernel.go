@@ -88,19 +88,21 @@ func (k *jumpKernel) propose(move int) (logRatio float64) {
 		c := k.Fit.Pick(w.rng)
 		k.Fit[c].Draw(there.Z[c], w.rng)
 		k.spreadFrom(c)
-		k.Fit.Weigh(&there.Place)
+		k.Fit.Weigh(&there.Place, k.scratch)
 		logRatio = here.LogProb - there.LogProb
 	} else {
 		c := here.Owner(w.rng)
 		switch move {
 		case nudgeMove:
-			logRatio = k.nudge(c)
+			logRatio = k.Fit[c].Nudge(there.Z[c], here.Z[c], k.scratch, k.Nudge, w.rng)
+			k.spreadFrom(c)
 		case walkMove:
-			k.walk(c)
+			logRatio = k.Fit[c].Walk(there.Z[c], here.Z[c], k.scratch, k.Walk*k.stray(), w.rng)
+			k.spreadFrom(c)
 		default:
 			logRatio = k.moveAxis(c, move == axisJumpMove)
 		}
-		k.Fit.Weigh(&there.Place)
+		k.Fit.Weigh(&there.Place, k.scratch)
 		logRatio += there.LogShare(c) - here.LogShare(c)
 	}
 	there.Value = k.free.Value(there.U)
@@ -123,26 +125,6 @@ func (k *jumpKernel) spreadFrom(c int) {
 		}
 	}
 }
-
-// shift sets there to keep times here, plus noise of the given size.
-func (k *jumpKernel) shift(c int, keep, size float64) {
-	rng, to := k.free.w.rng, k.there.Z[c]
-	for i, z := range k.here.Z[c] {
-		to[i] = keep*z + size*rng.NormFloat64()
-	}
-	k.spreadFrom(c)
-}
-
-func (k *jumpKernel) nudge(c int) (logRatio float64) {
-	fit, from, to := &k.Fit[c], k.here.Z[c], k.there.Z[c]
-	r2 := vec.Dot(from, from)
-	radius := math.Sqrt((fit.Nu + r2) / tmix.ChiSquare(fit.Nu+float64(len(from)), k.free.w.rng))
-	sin, cos := math.Sincos(k.Nudge)
-	k.shift(c, cos, sin*radius)
-	return fit.LogCoreAt(r2) - fit.LogCoreAt(vec.Dot(to, to))
-}
-
-func (k *jumpKernel) walk(c int) { k.shift(c, 1, k.Walk*k.stray()) }
 
 // stray returns 1 for most steps and otherwise a factor that may be very small
 // or large, which forgives a scale that is wrong in some part of the target.

@@ -30,6 +30,7 @@ func calibrate(args []string) error {
 	first := flags.Uint64("first", 0, "the first seed")
 	runs := flags.Uint64("runs", 1000, "the number of runs; odd seeds get the gradient")
 	family := flags.String("family", "", "only the targets whose family has this in its name")
+	dims := flags.Int("dims", 100, "only the targets of at most so many dimensions")
 	verbose := flags.Bool("v", false, "print every run")
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -37,7 +38,7 @@ func calibrate(args []string) error {
 	rows := map[string]*calibrationRow{}
 	for seed := *first; seed < *first+*runs; seed++ {
 		trial := zoo.NewTrial(seed)
-		if !strings.Contains(trial.Law.Name, *family) {
+		if !strings.Contains(trial.Law.Name, *family) || trial.Law.Dim > *dims {
 			continue
 		}
 		start := time.Now()
@@ -48,7 +49,7 @@ func calibrate(args []string) error {
 			scores, control = trial.Score(res.Draws), trial.Score(trial.Control(rand.New(rand.NewPCG(seed, 3))))
 		}
 		if *verbose || err != nil || scores.Worst >= zoo.MaxZ {
-			outcome := fmt.Sprintf("worst z %.1f: %s", scores.Worst, scores.Where)
+			outcome := fmt.Sprintf("worst z %.1f (exact draws %.1f): %s", scores.Worst, control.Worst, scores.Where)
 			if err != nil {
 				outcome, _, _ = strings.Cut(err.Error(), "\n")
 			}

@@ -84,9 +84,13 @@ func Random(rng *rand.Rand) Law {
 		l = Product(someOf(edge)...).Scaled(slices.Repeat([]float64{-0.4}, dim), slices.Repeat([]float64{1}, dim))
 		l.Name, correlate, shift = "undeclared edges", correlate && dim <= 10, false
 	case 5:
-		l = Gaussian(max(dim, 2)).Bent(0, 1, logUniform(0.2, 5)).Named("curved")
+		l = Gaussian(max(dim, 2)).Named("curved")
+		for i := 0; i == 0 || i+1 < min(l.Dim, 6) && rng.IntN(3) == 0; i += 2 {
+			l = l.Ridge(i, i+1, logUniform(0.2, 5), []Curve{Parabola, Exponential, Hyperbola, Wave}[rng.IntN(4)])
+		}
 	case 6:
-		l = Gaussian(max(dim, 2)).Funnel(logUniform(0.1, 0.7)).Named("funnel")
+		l = Gaussian(max(dim, 2)).Named("funnel")
+		l = l.FunnelOf(min(l.Dim-1, 1+rng.IntN(2*l.Dim)), logUniform(0.1, 0.7))
 	case 7:
 		return randomModes(dim, rng)
 	}

@@ -242,27 +242,48 @@ func (l Law) linear(a, inverse []float64, logJacobian float64) Law {
 }
 
 // Bent returns the law with bend (x[i]^2 - 1) added to x[j]: a curved ridge.
-func (l Law) Bent(i, j int, bend float64) Law {
+func (l Law) Bent(i, j int, bend float64) Law { return l.Ridge(i, j, bend, Parabola) }
+
+// A Curve returns the height of a ridge at x, and its slope.
+type Curve func(x float64) (y, slope float64)
+
+// Parabola is the ridge of Rosenbrock's function.
+func Parabola(x float64) (y, slope float64) { return x*x - 1, 2 * x }
+
+// Exponential is a ridge like that between an amplitude and a decay rate.
+func Exponential(x float64) (y, slope float64) { y = 4 * math.Exp(x/2); return y - 4, y / 2 }
+
+// Hyperbola is a ridge with straight arms.
+func Hyperbola(x float64) (y, slope float64) { y = math.Hypot(1, 2*x); return 1.5 * y, 6 * x / y }
+
+// Wave is a ridge that bends both ways.
+func Wave(x float64) (y, slope float64) { return 2 * math.Sin(1.5*x), 3 * math.Cos(1.5*x) }
+
+// Ridge returns the law with bend times the curve at x[i] added to x[j].
+func (l Law) Ridge(i, j int, bend float64, curve Curve) Law {
 	return l.transformed(
-		func(x []float64) { x[j] += bend * (x[i]*x[i] - 1) },
-		func(z, x []float64) float64 { copy(z, x); z[j] -= bend * (x[i]*x[i] - 1); return 0 },
-		func(gx, gz, _, x []float64) { copy(gx, gz); gx[i] -= 2 * bend * x[i] * gz[j] })
+		func(x []float64) { y, _ := curve(x[i]); x[j] += bend * y },
+		func(z, x []float64) float64 { y, _ := curve(x[i]); copy(z, x); z[j] -= bend * y; return 0 },
+		func(gx, gz, _, x []float64) { _, slope := curve(x[i]); copy(gx, gz); gx[i] -= bend * slope * gz[j] })
 }
 
 // Funnel returns the law with every later parameter multiplied by exp(rate x[0]).
-func (l Law) Funnel(rate float64) Law {
+func (l Law) Funnel(rate float64) Law { return l.FunnelOf(l.Dim-1, rate) }
+
+// FunnelOf returns the law with x[1] to x[n] multiplied by exp(rate x[0]).
+func (l Law) FunnelOf(n int, rate float64) Law {
 	l.Wild = l.Wild || rate > 0.5
-	later := float64(l.Dim - 1)
 	return l.transformed(
-		func(x []float64) { floats.Scale(math.Exp(rate*x[0]), x[1:]) },
+		func(x []float64) { floats.Scale(math.Exp(rate*x[0]), x[1:1+n]) },
 		func(z, x []float64) float64 {
-			z[0] = x[0]
-			floats.ScaleTo(z[1:], math.Exp(-rate*x[0]), x[1:])
-			return -later * rate * x[0]
+			copy(z, x)
+			floats.Scale(math.Exp(-rate*x[0]), z[1:1+n])
+			return -float64(n) * rate * x[0]
 		},
 		func(gx, gz, z, x []float64) {
-			gx[0] = gz[0] - rate*(later+floats.Dot(gz[1:], z[1:]))
-			floats.ScaleTo(gx[1:], math.Exp(-rate*x[0]), gz[1:])
+			copy(gx, gz)
+			gx[0] -= rate * (float64(n) + floats.Dot(gz[1:1+n], z[1:1+n]))
+			floats.Scale(math.Exp(-rate*x[0]), gx[1:1+n])
 		})
 }
 

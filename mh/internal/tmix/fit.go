@@ -58,43 +58,117 @@ func totalWeight(points []Point) (sum float64) {
 }
 
 // refit returns c fitted to the points, with their total weight. If cautious,
-// changes that may be noise are shrunk.
+// changes that may be noise are shrunk; those beyond a lead always are.
 func (c Component) refit(points []Point, cautious bool) Component {
-	dim := len(c.Centre)
 	c.Weight = totalWeight(points)
 	if len(points) < 8 {
 		return c
 	}
-	z, scratch := make([]float64, len(points)*dim), make([]float64, dim)
-	whiten := func() {
-		for i, p := range points {
-			c.Whiten(z[i*dim:(i+1)*dim], p.U, scratch)
+	z := c.whitenAll(points)
+	if cautious && len(c.Bend) == 0 {
+		if aligned, better := c.alignedWithAxes(points, z.data); better {
+			c, z = aligned, aligned.whitenAll(points)
 		}
 	}
-	whiten()
-	if aligned, better := c.alignedWithAxes(points, z); better && cautious {
-		c = aligned
-		whiten()
+	for i := range points {
+		c.bend(z.row(i), -1)
 	}
-	r2 := make([]float64, len(points))
-	for i := range r2 {
-		r2[i] = vec.Dot(z[i*dim:(i+1)*dim], z[i*dim:(i+1)*dim])
+	next := c
+	s, ok := fitStudent(points, z.columns(0, c.WalkDim()), cautious)
+	if ok && c.Lead.Dim > 0 {
+		next.Lead = newRadial(c.Lead.Dim, s.nu)
+		s, next.Flare, ok = fitRest(points, z, s, len(c.Bend) > 0)
 	}
-	nu, scale2 := fitRadii(points, r2, dim)
-	for i, p := range points {
-		r2[i] = p.Weight * (nu + float64(dim)) / (nu + r2[i]/scale2) // now the point's weight in the fit
-	}
-	mean, cov := moments(points, r2, z, cautious)
-	root, ok := cov.Cholesky()
 	if !ok {
 		return c
 	}
-	centre := make([]float64, dim)
-	c.Colour(centre, mean)
-	if next := NewComponent(c.Weight, nu, centre, c.Shape.Mul(root)); next.Valid() {
+	next.Rest = newRadial(c.Rest.Dim, s.nu)
+	if next = next.movedTo(s); next.Valid() {
 		return next
 	}
 	return c
+}
+
+// movedTo returns c with s, a fit to its unbent coordinates, as its standard.
+func (c Component) movedTo(s student) Component {
+	mean, root := slices.Clone(s.mean), s.root.Clone()
+	shift, stretch := mean[0], root.Data[0]
+	for i, b := range c.Bend { // the square of shift + stretch z[0] has three terms
+		mean[i] += b * shift * shift
+		root.Row(i)[0] += 2 * b * shift * stretch
+	}
+	next, inverse := c, root.InverseTriangle()
+	next.Centre, next.Bend, next.LogSize = make([]float64, root.N), make([]float64, len(c.Bend)), c.LogSize+root.LogDiagonal()
+	c.Colour(next.Centre, mean)
+	if len(c.Bend) > 0 {
+		bend := make([]float64, root.N)
+		copy(bend, s.bend)
+		vec.Axpy(bend, stretch*stretch, c.Bend)
+		vec.MatVec(next.Bend, inverse.Data, bend)
+	}
+	next.setShape(c.Shape.Mul(root), inverse.Mul(c.Inverse))
+	return next
+}
+
+func (c *Component) whitenAll(points []Point) table {
+	z, scratch := newTable(len(points), len(c.Centre)), make([]float64, len(c.Centre))
+	for i, p := range points {
+		c.Whiten(z.row(i), p.U, scratch)
+	}
+	return z
+}
+
+// fitRest fits the coordinates beyond the lead, given the lead: their scale and
+// their centre change in proportion to it. It returns the mean and the root of
+// all coordinates, with the degrees of freedom of the rest.
+func fitRest(points []Point, z table, lead student, bent bool) (all student, flare []float64, ok bool) {
+	n := len(lead.mean)
+	x, rest, logRadius := newTable(len(points), 1+n), z.columns(n, z.width), newTable(len(points), 1)
+	white := lead.whiten(z.columns(0, n))
+	for i := range points {
+		x.row(i)[0] = 1
+		copy(x.row(i)[1:], white.row(i))
+		logRadius.data[i] = math.Log(vec.Dot(rest.row(i), rest.row(i))/float64(rest.width)+1e-300) / 2
+	}
+	growth, ok := regress(points, x, logRadius, true)
+	if !ok {
+		return student{}, nil, false
+	}
+	flare = growth.data[1:]
+	if bent {
+		x = newTable(len(points), 2+n)
+	}
+	for i := range points {
+		x.row(i)[x.width-1] = white.row(i)[0] * white.row(i)[0] // overwritten unless bent
+		x.row(i)[0] = 1
+		copy(x.row(i)[1:], white.row(i))
+		shrink := math.Exp(-vec.Dot(flare, white.row(i)))
+		vec.Scale(x.row(i), shrink, x.row(i))
+		vec.Scale(rest.row(i), shrink, rest.row(i))
+	}
+	centre, ok := regress(points, x, rest, true)
+	if !ok {
+		return student{}, nil, false
+	}
+	for i := range points {
+		for j, v := range x.row(i) {
+			vec.Axpy(rest.row(i), -v, centre.row(j))
+		}
+	}
+	s, ok := fitStudent(points, rest, true)
+	all = lead.padded(z.width)
+	all.nu = s.nu
+	copy(all.mean[n:], centre.row(0))
+	if bent {
+		all.bend = append(make([]float64, n), centre.row(1+n)...)
+	}
+	for i := range rest.width {
+		for j := range n {
+			all.root.Row(n + i)[j] = centre.row(1 + j)[i]
+		}
+		copy(all.root.Row(n + i)[n:], s.root.Row(i))
+	}
+	return all, flare, ok
 }
 
 // alignedWithAxes returns c without correlations, and whether that describes
@@ -112,131 +186,12 @@ func (c Component) alignedWithAxes(points []Point, z []float64) (Component, bool
 			sumZ[dim+j] += w * v * v
 		}
 	}
-	gain := c.Shape.LogDiagonal()
+	gain := c.LogSize
 	for j := range dim {
 		gain += math.Log((sumZ[dim+j]-sumZ[j]*sumZ[j])/(sumU[dim+j]-sumU[j]*sumU[j])) / 2
 	}
 	if !(gain > 0.05) {
 		return c, false
 	}
-	return NewComponent(c.Weight, c.Nu, c.Centre, square.Diagonal(c.Conditional)), true
-}
-
-// fitRadii returns the degrees of freedom and the squared scale of the
-// Student-t that best explains the squared radii r2.
-func fitRadii(points []Point, r2 []float64, dim int) (nu, scale2 float64) {
-	d, total := float64(dim), totalWeight(points)
-	weights, terms := make([]float64, len(r2)), make([]float64, len(r2))
-	s2 := 0.0
-	for i, p := range points {
-		weights[i] = p.Weight / total
-		terms[i] = r2[i]/d + 1e-8
-	}
-	s2 = math.Exp(vec.DotLog(weights, terms))
-	best := math.Inf(-1)
-	for try := MaxNu(dim); ; try = max(1, try/2) {
-		for range 3 {
-			var top, bottom float64
-			for i, r := range r2 {
-				w := weights[i] / (try*s2 + r)
-				top, bottom = top+w*r, bottom+w
-			}
-			s2 = max(top/bottom/d, 1e-8)
-		}
-		for i, r := range r2 {
-			terms[i] = 1 + r/(try*s2)
-		}
-		fit := logPeak(try, d) - d/2*math.Log(s2) - (try+d)/2*vec.DotLog(weights, terms)
-		if !(fit > best) && nu > 0 {
-			return nu, scale2
-		}
-		if best, nu, scale2 = fit, try, s2; try == 1 {
-			return nu, scale2
-		}
-	}
-}
-
-// moments returns the weighted mean and covariance of the whitened points z. If
-// cautious, it shrinks the mean to 0, the variances to a common value and the
-// correlations to 0, each by the share of its size that is noise.
-func moments(points []Point, weights, z []float64, cautious bool) (mean []float64, cov square.Matrix) {
-	dim, total := len(z)/len(points), vec.Sum(weights)
-	var groupWeight [Groups]float64
-	groupMean, groupCov := make([]float64, Groups*dim), make([]float64, Groups*dim*dim)
-	for i, p := range points {
-		groupWeight[p.Group] += weights[i] / total
-		vec.Axpy(groupMean[p.Group*dim:][:dim], weights[i]/total, z[i*dim:][:dim])
-	}
-	mean, meanNoise := poolGroups(groupMean, groupWeight)
-	if cautious {
-		vec.Scale(mean, signalShare(vec.Dot(mean, mean), vec.Sum(meanNoise)), mean)
-	}
-	offset := make([]float64, dim)
-	for i, p := range points {
-		vec.AxpyTo(offset, -1, mean, z[i*dim:][:dim])
-		square.Matrix{N: dim, Data: groupCov[p.Group*dim*dim:][:dim*dim]}.AddOuter(weights[i]/total, offset)
-	}
-	data, covNoise := poolGroups(groupCov, groupWeight)
-	cov = square.Matrix{N: dim, Data: data}
-
-	logVar := make([]float64, dim)
-	for i := range dim {
-		cov.Row(i)[i] = max(cov.Row(i)[i], 1e-6) // chains that never moved
-		logVar[i] = math.Log(cov.Row(i)[i])
-	}
-	level := vec.Sum(logVar) / float64(dim)
-	var varSize, varNoise, corrSize, corrNoise float64
-	for i := range dim {
-		varSize += (logVar[i] - level) * (logVar[i] - level)
-		varNoise += covNoise[i*dim+i] / (cov.Row(i)[i] * cov.Row(i)[i])
-		for j, v := range cov.Row(i)[:i] {
-			scale := cov.Row(i)[i] * cov.Row(j)[j]
-			corrSize += v * v / scale
-			corrNoise += covNoise[i*dim+j] / scale
-		}
-	}
-	keepVar, keepCorr := 1.0, 0.999
-	if cautious {
-		keepVar, keepCorr = signalShare(varSize, varNoise), min(keepCorr, signalShare(corrSize, corrNoise))
-	}
-	stretch := slices.Clone(logVar)
-	for i, v := range logVar {
-		stretch[i] = math.Exp((keepVar - 1) * (v - level) / 2)
-	}
-	for i := range dim {
-		for j := range dim {
-			if cov.Row(i)[j] *= stretch[i] * stretch[j]; i != j {
-				cov.Row(i)[j] *= keepCorr
-			}
-		}
-	}
-	return mean, cov
-}
-
-// poolGroups adds up the groups' parts of a weighted mean and estimates the
-// variance of each element from their scatter.
-func poolGroups(parts []float64, weight [Groups]float64) (mean, variance []float64) {
-	n := len(parts) / Groups
-	mean, variance = make([]float64, n), make([]float64, n)
-	concentration := 0.0
-	for g, w := range weight {
-		vec.Axpy(mean, 1, parts[g*n:][:n])
-		concentration += w * w
-	}
-	for g, w := range weight {
-		for i, part := range parts[g*n:][:n] {
-			off := part - w*mean[i]
-			variance[i] += off * off / max(1-concentration, 0.1)
-		}
-	}
-	return mean, variance
-}
-
-// signalShare is the James-Stein factor for an estimate of the given squared
-// size and noise.
-func signalShare(size, noise float64) float64 {
-	if size <= noise {
-		return 0
-	}
-	return 1 - noise/size
+	return NewComponent(c.Weight, c.Rest.Nu, c.Centre, square.Diagonal(c.Conditional)).withLead(c.Inverse, c.Lead.Dim), true
 }

@@ -10,117 +10,7 @@ import (
 
 	"github.com/ergodic/ergodic/internal/cacheline"
 	"github.com/ergodic/ergodic/internal/vec"
-	"github.com/ergodic/ergodic/mh/internal/square"
 )
-
-// Each component gives this share of its weight to a Cauchy density of this
-// width, so that a chain can leave tails that the fit has missed.
-const (
-	guardShare = 0.04
-	guardWidth = 1.5
-)
-
-// Component is one Student-t of a Mixture. Its whitened coordinates are
-// z = Inverse (u - Centre).
-type Component struct {
-	Weight         float64
-	Nu             float64
-	Centre         []float64
-	Shape, Inverse square.Matrix // lower triangles
-	Columns        square.Matrix // Inverse transposed: row i is the change of z per unit of u[i]
-	Conditional    []float64     // the width of each coordinate when the others are held
-	LogCore        float64       // log density at the centre, for weight 1
-	LogGuard       float64
-}
-
-// MaxNu returns the degrees of freedom given to a Gaussian target. The tails
-// are then safely heavy, at a cost of about a sixth of the acceptance rate.
-func MaxNu(dim int) float64 { return 3 + 1.5*float64(dim) }
-
-// NewComponent returns the Student-t whose scale matrix is shape times its transpose.
-func NewComponent(weight, nu float64, centre []float64, shape square.Matrix) Component {
-	c := Component{Weight: weight, Nu: nu, Centre: centre, Shape: shape, Inverse: shape.InverseTriangle()}
-	c.Columns = c.Inverse.T()
-	c.Conditional = c.Columns.RowNorms()
-	for i, v := range c.Conditional {
-		c.Conditional[i] = 1 / v
-	}
-	dim, logSize := float64(len(centre)), shape.LogDiagonal()
-	c.LogCore = math.Log(1-guardShare) + logPeak(nu, dim) - logSize
-	c.LogGuard = math.Log(guardShare) + logPeak(1, dim) - logSize - dim*math.Log(guardWidth)
-	return c
-}
-
-// logPeak returns the log density of a standard Student-t at its centre.
-func logPeak(nu, dim float64) float64 {
-	top, _ := math.Lgamma((nu + dim) / 2)
-	bottom, _ := math.Lgamma(nu / 2)
-	return top - bottom - dim/2*math.Log(nu*math.Pi)
-}
-
-// Valid tells whether the component's numbers are all finite.
-func (c *Component) Valid() bool {
-	sum := c.LogCore + vec.Sum(c.Centre) + vec.Sum(c.Inverse.Data) + vec.Sum(c.Shape.Data)
-	return !math.IsNaN(sum - sum)
-}
-
-// Whiten writes the whitened coordinates of u to z, using scratch.
-func (c *Component) Whiten(z, u, scratch []float64) {
-	vec.AxpyTo(scratch, -1, c.Centre, u)
-	vec.MatVec(z, c.Inverse.Data, scratch)
-}
-
-// Colour writes the point with whitened coordinates z to u.
-func (c *Component) Colour(u, z []float64) {
-	vec.MatVec(u, c.Shape.Data, z)
-	vec.Axpy(u, 1, c.Centre)
-}
-
-// LogCoreAt returns the log density, without the guard, at squared radius r2.
-func (c *Component) LogCoreAt(r2 float64) float64 {
-	return c.LogCore - (c.Nu+float64(len(c.Centre)))/2*vec.LogOf(1+r2/c.Nu)
-}
-
-// LogProbAt returns the log of the weight times the density at squared radius r2.
-func (c *Component) LogProbAt(r2 float64) float64 {
-	core := c.LogCoreAt(r2)
-	guard := c.LogGuard - (1+float64(len(c.Centre)))/2*vec.LogOf(1+r2/(guardWidth*guardWidth))
-	return max(core, guard) + vec.LogOf(c.Weight*(1+vec.ExpOf(-math.Abs(core-guard))))
-}
-
-// Draw writes the whitened coordinates of an independent draw to z.
-func (c *Component) Draw(z []float64, rng *rand.Rand) {
-	var radius float64
-	if rng.Float64() < guardShare {
-		radius = guardWidth / math.Abs(rng.NormFloat64())
-	} else {
-		radius = math.Sqrt(c.Nu / ChiSquare(c.Nu, rng))
-	}
-	for i := range z {
-		z[i] = radius * rng.NormFloat64()
-	}
-}
-
-// ChiSquare draws a chi-square variate with nu >= 1 degrees of freedom, by
-// Marsaglia and Tsang's method. gonum's allocates on each draw.
-func ChiSquare(nu float64, rng *rand.Rand) float64 {
-	if nu < 2 {
-		return ChiSquare(nu+2, rng) * vec.ExpOf(-2*rng.ExpFloat64()/nu)
-	}
-	d := nu/2 - 1.0/3
-	c := 1 / math.Sqrt(9*d)
-	for {
-		x := rng.NormFloat64()
-		v := 1 + c*x
-		if v <= 0 {
-			continue
-		}
-		v = v * v * v
-		if u := rng.Float64(); u < 1-0.0331*x*x*x*x || vec.LogOf(u) < x*x/2+d*(1-v+vec.LogOf(v)) {
-			return 2 * d * v
-		}
-	}
-}
 
 // Mixture is a set of components whose weights sum to one.
 type Mixture []Component
@@ -173,14 +63,14 @@ func (m Mixture) Locate(p *Place, u, scratch []float64) {
 	for k := range m {
 		m[k].Whiten(p.Z[k], u, scratch)
 	}
-	m.Weigh(p)
+	m.Weigh(p, scratch)
 }
 
-// Weigh sets the densities of p from its coordinates.
-func (m Mixture) Weigh(p *Place) {
+// Weigh sets the densities of p from its coordinates, using scratch.
+func (m Mixture) Weigh(p *Place, scratch []float64) {
 	top := math.Inf(-1)
 	for k := range m {
-		p.LogPart[k] = m[k].LogProbAt(vec.Dot(p.Z[k], p.Z[k]))
+		p.LogPart[k] = m[k].logProb(p.Z[k], scratch)
 		top = max(top, p.LogPart[k])
 	}
 	p.LogProb = top
