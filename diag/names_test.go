@@ -56,6 +56,12 @@ func TestUnknownParameter(t *testing.T) {
 	}
 }
 
+func TestVerdictExplainsAnRHatUnderOne(t *testing.T) {
+	if v := threeColumns(t, diag.Named("a", "b", "c")).Verdict(diag.Thresholds{MaxRHat: 0.01}); !strings.Contains(v.String(), "set MaxRHat to 1.01") {
+		t.Errorf("got %v", v)
+	}
+}
+
 func TestWithLabelsLeavesTheOriginal(t *testing.T) {
 	d := threeColumns(t, diag.Named("a", "b", "c"))
 	got, err := d.WithLabels(map[string]string{"b": `\beta`})

@@ -139,6 +139,9 @@ func (v Verdict) String() string {
 			v.MaxRHat, math.Floor(v.MinESS), math.Floor(v.MinTailESS))
 	} else {
 		fmt.Fprintf(&b, "Not converged (wanted: R-hat under %g, bulk ESS %g, tail ESS %g).", t.MaxRHat, t.MinESS, t.MinTailESS)
+		if t.MaxRHat > 0 && t.MaxRHat <= 1 {
+			b.WriteString("\nR-hat tends to 1, so no run can be relied on to pass; for an R-1 of 0.01, set MaxRHat to 1.01.")
+		}
 	}
 	for rest := v.Problems; len(rest) > 0; {
 		worst := rest[0]
