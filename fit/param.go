@@ -113,8 +113,8 @@ func (p *Param) Range(lo, hi float64) *Param {
 	return p
 }
 
-// Positive is short for Range(0, math.Inf(1)).
-func (p *Param) Positive() *Param { return p.Range(0, math.Inf(1)) }
+// Positive keeps the parameter above 0, within any range that it has.
+func (p *Param) Positive() *Param { return p.Range(max(p.lo, 0), p.hi) }
 
 // Start gives a rough value, or one per element. A best fit starts there and
 // chains start around it. Without one, starts come from the prior or the range.
@@ -183,6 +183,7 @@ type Dirichlet struct {
 
 // Constrain says that the parameter has been measured as mean ± sigma. In a
 // best fit this is one more data point, and in the posterior a normal prior.
+// A second call replaces the first; give further measurements to [Model.Observe].
 func (p *Param) Constrain(mean, sigma float64) *Param {
 	if notFinite(mean) || notFinite(sigma) || sigma <= 0 {
 		p.mistake("Constrain(%v, %v) needs a finite mean and a positive sigma; for an exact value use Fix", mean, sigma)

@@ -66,6 +66,9 @@ func Find(p *Problem, x []float64) *Solution {
 	}
 	for attempt := 0; ; attempt++ {
 		solution := s.solution(s.minimise(max(p.Enough, 1e-16)))
+		if s.reachBounds(solution) {
+			solution = s.solution(s.minimise(max(p.Enough, 1e-16)))
+		}
 		before := s.cost
 		s.judge(solution)
 		if s.cost == before {
@@ -97,6 +100,36 @@ func (s *search) solution(scored *Local) *Solution {
 		r.Sigma[j] = min(r.Sigma[j], s.Hi[i]-s.Lo[i])
 	}
 	return r
+}
+
+// reachBounds moves coordinates onto bounds that they have all but reached, and
+// reports whether there were any. Scoring never gets to one at which the variance
+// of a count vanishes, such as an efficiency of 1.
+func (s *search) reachBounds(r *Solution) (moved bool) {
+	if r.Scored == nil {
+		return false
+	}
+	for j, i := range s.free {
+		bound := s.Lo[i]
+		if s.Hi[i]-s.x[i] < s.x[i]-bound {
+			bound = s.Hi[i]
+		}
+		scale := max(math.Abs(bound), s.typical[j])
+		if width := s.Hi[i] - s.Lo[i]; finite(width) {
+			scale = max(scale, width)
+		}
+		gap, sigma := math.Abs(bound-s.x[i]), math.Sqrt(2/r.Scored[j*len(s.free)+j])
+		if !(gap > 0 && gap < 0.01*sigma && sigma < 1e-3*scale) {
+			continue
+		}
+		copy(s.trial, s.x)
+		s.trial[i] = bound
+		if cost := s.Cost(s.trial); finite(cost) && cost <= s.cost+s.noise() {
+			s.accept(cost)
+			moved = true
+		}
+	}
+	return moved
 }
 
 // OnBound reports whether coordinate i is on one of its bounds.
@@ -271,10 +304,22 @@ func (r *Solution) Covariance(curvature []float64) *mat.SymDense {
 }
 
 // bendsOnBounds reports whether the curvature of each coordinate on a bound is
-// more than the noise in measuring it.
+// more than the noise in measuring it, and the cost rises as it says. The Fisher
+// information of a count does not, where its variance vanishes.
 func (r *Solution) bendsOnBounds(curvature []float64) bool {
 	for i, sigma := range r.Sigma {
-		if r.OnBound(i) && curvature[i*len(r.X)+i]*sigma*sigma < 1e-4 {
+		if !r.OnBound(i) {
+			continue
+		}
+		bend := curvature[i*len(r.X)+i]
+		if bend*sigma*sigma < 1e-4 {
+			return false
+		}
+		x, step := slices.Clone(r.X), math.Sqrt(2/bend)
+		if x[i] >= r.Hi[i] {
+			step = -step
+		}
+		if x[i] += step; x[i] > r.Lo[i] && x[i] < r.Hi[i] && r.Cost(x) < r.Value+0.1 {
 			return false
 		}
 	}
