@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 
 	"github.com/ergodic/ergodic/fit/expr"
@@ -62,6 +63,9 @@ func (m *Model) chiSquare(data Points, c *Curve) (*dataset, error) {
 
 // factorise returns the lower Cholesky factor of the covariance of n points.
 func factorise(cov mat.Symmetric, n int) (*blas64.Triangular, error) {
+	if v := reflect.ValueOf(cov); v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil, errorf(ErrData, "Covariance is a nil %T; fill it, or leave the field unset", cov)
+	}
 	if k := cov.SymmetricDim(); k != n {
 		return nil, errorf(ErrData, "Covariance is %d by %d but there are %d points", k, k, n)
 	}

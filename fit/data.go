@@ -46,7 +46,7 @@ func predictors(x []float64, columns [][]float64) ([][]float64, error) {
 // interleave checks columns and returns their values row by row.
 func interleave(columns [][]float64) ([]float64, error) {
 	if len(columns) == 0 || len(columns[0]) == 0 {
-		return nil, errorf(ErrData, "there are no points")
+		return nil, errorf(ErrData, "there are no points; X, or each of Columns, needs a value for every one")
 	}
 	n, width := len(columns[0]), len(columns)
 	rows := make([]float64, n*width)

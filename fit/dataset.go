@@ -10,6 +10,7 @@ import (
 	"github.com/ergodic/ergodic/internal/vec"
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Sums over a data set run in blocks that fit the first-level cache. Blocks
@@ -188,11 +189,23 @@ func (d *dataset) logLikelihoodOf(cost float64) float64 {
 	return d.perfect - cost/2
 }
 
+// observed returns the number of points, less those with no trials.
+func (d *dataset) observed() int {
+	if b, ok := d.family.(*binomial); ok {
+		return floats.Count(func(n float64) bool { return n > 0 }, b.total)
+	}
+	return d.n
+}
+
+// fractional reports whether there are counts that are not whole, as in expected
+// ("Asimov") data.
+func (d *dataset) fractional() bool {
+	return d.region == nil && !d.isGaussian() && slices.ContainsFunc(d.family.values(), func(n float64) bool { return n != math.Floor(n) })
+}
+
 // isFormula reports whether the log-likelihood can be written as an expression.
 func (d *dataset) isFormula() bool {
-	// Expressions take no fractional counts, which expected ("Asimov") data have.
-	fraction := func(n float64) bool { return n != math.Floor(n) }
-	if d.region == nil && !d.isGaussian() && slices.ContainsFunc(d.family.values(), fraction) {
+	if d.fractional() { // which expressions do not take
 		return false
 	}
 	return d.n > 0 && d.curve.formula != nil && (!d.integrates() || d.curve.primitive == nil || d.curve.primitive.formula != nil)

@@ -58,7 +58,10 @@ func (r *Result) judge(m *meter) {
 			set.Points, set.ChiSquare = len(t.y), t.deviance(e)
 		case *dataset:
 			cost := t.cost(e)
-			set.Points, r.LogLikelihood = t.n, r.LogLikelihood+t.logLikelihoodOf(cost)
+			set.Points, r.LogLikelihood = t.observed(), r.LogLikelihood+t.logLikelihoodOf(cost)
+			if t.fractional() {
+				r.Notes = append(r.Notes, fmt.Sprintf("data set %d has counts that are not whole; its errors are wrong if they are weighted, scaled or shares", len(r.DataSets)))
+			}
 			if t.unscaled {
 				set.Sigma = math.Sqrt(cost / m.freedom(t))
 			} else if t.region == nil {
@@ -68,9 +71,7 @@ func (r *Result) judge(m *meter) {
 		r.ChiSquare += set.ChiSquare
 		r.DataSets = append(r.DataSets, set)
 	}
-	if r.PValue = math.NaN(); r.NDF > 0 && !math.IsNaN(r.ChiSquare) {
-		r.PValue = distuv.ChiSquared{K: float64(r.NDF)}.Survival(r.ChiSquare)
-	}
+	r.test(e)
 }
 
 func (r *Result) findCovariance() {

@@ -35,6 +35,7 @@ func TestMistakesAreReportedByEveryUse(t *testing.T) {
 			"X and Columns":          points(fit.Points{X: pair, Columns: [][]float64{pair}, Y: pair}),
 			"positive definite":      points(fit.Points{X: pair, Y: pair, Covariance: mat.NewSymDense(2, []float64{1, 2, 2, 1})}),
 			"Covariance is 1 by 1":   points(fit.Points{X: pair, Y: pair, Covariance: mat.NewSymDense(1, nil)}),
+			"Covariance is a nil":    points(fit.Points{X: pair, Y: pair, Covariance: (*mat.SymDense)(nil)}),
 			"Counts[0] is -1":        counts(pair, []float64{-1}),
 			"Counts has 2 values":    counts(pair, pair),
 			"Edges[1] is 1":          counts([]float64{1, 1}, []float64{1}),

@@ -90,9 +90,14 @@ func (o *observation) deviance(e *evaluator) float64 {
 		pulls := o.pulls(e)
 		return vec.Dot(pulls, pulls)
 	case o.is("Poisson"):
-		return (&poisson{o.y}).deviance(e.evalOnce(args[0].Add(make([]float64, len(o.y)))), 0)
+		return (&poisson{o.y}).deviance(o.means(e), 0)
 	}
 	return math.NaN()
+}
+
+// means returns the expectation of each of some Poisson counts.
+func (o *observation) means(e *evaluator) []float64 {
+	return e.evalOnce(o.dist.Args()[0].Add(make([]float64, len(o.y))))
 }
 
 func (o *observation) misfit(e *evaluator) (float64, error) {

@@ -184,7 +184,7 @@ func (p *plan) points() (n int) {
 	for _, t := range p.terms {
 		switch t := t.(type) {
 		case *dataset:
-			n += t.n
+			n += t.observed()
 		case *observation:
 			n += len(t.y)
 		}

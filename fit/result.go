@@ -29,7 +29,9 @@ type Result struct {
 	LogLikelihood float64
 	// ChiSquare sums the data sets' chi-squares or deviances and the Gaussian
 	// constraints. It and PValue are NaN if a data set has none. NDF is the
-	// number of points and constraints less that of free parameters.
+	// number of points and constraints less that of free parameters. PValue
+	// is from the chi-square law, unless a note says that the counts are too
+	// small for that.
 	ChiSquare, PValue float64
 	NDF               int
 	// DataSets describes each data set, in the order in which they were added.

@@ -98,7 +98,7 @@ func (r *Result) summary() string {
 	switch {
 	case !math.IsNaN(r.ChiSquare):
 		line = fmt.Sprintf("%s %.2f for %d degrees of freedom", name, r.ChiSquare, r.NDF)
-		if r.NDF > 0 {
+		if !math.IsNaN(r.PValue) {
 			line += fmt.Sprintf(", p = %.2g", r.PValue)
 		}
 	case len(r.DataSets) == 1 && !math.IsNaN(r.DataSets[0].Sigma):
