@@ -19,7 +19,7 @@ func escapeError(free *freeView, u []float64, height float64, dir, widths []floa
 	dir = slices.Clone(dir)
 	for range 2 {
 		if climb.Escapes(free, u, height, dir) {
-			return endless(free.w, func(i int) float64 { return math.Abs(dir[i]) / widths[i] })
+			return endless(free.w, height, func(i int) float64 { return math.Abs(dir[i]) / widths[i] })
 		}
 		vec.Scale(dir, -1, dir)
 	}
@@ -27,10 +27,14 @@ func escapeError(free *freeView, u []float64, height float64, dir, widths []floa
 }
 
 // endless returns the error for a direction without end, in which each free
-// coordinate has the given part.
-func endless(w *walker, part func(i int) float64) error {
+// coordinate has the given part. height is the log density where it was found.
+func endless(w *walker, height float64, part func(i int) float64) error {
 	if is[*temperedDensity](w.root().density) {
 		return nil // it is proper if the cold rung is, however far a vague prior reaches
+	}
+	if height < -1e30 { // where rounding hides the shape
+		return errorf(ErrNoStart, "no chain got out of a region where the log density is about %.2g, and too steep to follow; "+
+			"give a point nearer the mass in Config.Init, or declare the parameters' bounds", height)
 	}
 	largest := 0.0
 	for i := range w.space.Free() {
@@ -53,11 +57,11 @@ func endless(w *walker, part func(i int) float64) error {
 // stretchError returns an ErrImproper if the density is so much longer than
 // wide that only rounding ends it. That is how an oblique flat direction shows.
 // The widths are those of each coordinate with the others free, and held.
-func stretchError(w *walker, marginal, conditional []float64) error {
+func stretchError(w *walker, height float64, marginal, conditional []float64) error {
 	stretch := func(i int) float64 { return marginal[i] / conditional[i] }
 	for i := range marginal {
 		if stretch(i) > 1e11 {
-			return endless(w, stretch)
+			return endless(w, height, stretch)
 		}
 	}
 	return nil

@@ -278,7 +278,7 @@ func (a *jumpAdapter) checkGrowth(oldWidths []float64) {
 		vec.Axpy(steps, c.Weight, c.Conditional)
 	}
 	vec.Mul(steps, steps, k.Axis)
-	if err := stretchError(k.free.w, a.Widths, steps); err != nil {
+	if err := stretchError(k.free.w, k.free.w.logp, a.Widths, steps); err != nil {
 		abort(err)
 	}
 	checkWidening(k.free, oldWidths, a.Widths)

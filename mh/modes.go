@@ -59,13 +59,13 @@ func (s *survey) weigh() {
 		}
 		return m.LogMass() < heaviest.LogMass()+negligible-margin-1e-12*math.Abs(heaviest.Height)
 	})
-	s.Slight = all - len(s.Modes)
+	s.Slight += all - len(s.Modes)
 }
 
 func (s *survey) endless(m *climb.Peak) error {
 	free := s.scouts[0].free
 	widths := m.Axes.T().RowNorms()
-	if err := stretchError(free.w, widths, s.scouts[0].climber.Widths(m)); err != nil {
+	if err := stretchError(free.w, m.Height, widths, s.scouts[0].climber.Widths(m)); err != nil {
 		return err
 	}
 	for i := range m.At {

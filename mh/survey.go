@@ -14,7 +14,7 @@ const (
 	maxClimbDim = 100
 	// climbsPerRound is the number of starts from which modes are sought, if
 	// climbs are cheap. Rounds go on while they find new modes.
-	climbsPerRound, maxClimbRounds = 16, 24
+	climbsPerRound, maxClimbRounds = 16, 32
 	// cheapClimbs is the number of evaluations up to which a round climbs more often still.
 	cheapClimbs = 700
 	// maxModes is the most modes that are kept.
@@ -28,6 +28,7 @@ const (
 	starting = iota
 	climbing
 	polishing
+	sifting
 	placing
 	surveyed
 )
@@ -63,6 +64,7 @@ type errand struct {
 	Done, Since            int // climbs or polishes in this stage, and the evaluations before it
 	Peaks                  []climb.Peak
 	Whiten                 square.Matrix // for the first peak, if it is a summit
+	Sieve                  sieve
 }
 
 func newSurvey(p plan, init [][]float64, chains []*chain) *survey {
@@ -93,7 +95,7 @@ func (s *survey) persist(a *archive.Archive) {
 func (s *survey) step(k int, hurry bool) (more bool) {
 	sc := s.scouts[k]
 	switch {
-	case hurry && (s.Stage == climbing || s.Stage == polishing):
+	case hurry && s.Stage > starting && s.Stage < placing:
 		if sc.Busy {
 			sc.Peaks = append(sc.Peaks, *sc.climber.Peak())
 		}
@@ -103,7 +105,7 @@ func (s *survey) step(k int, hurry bool) (more bool) {
 			sc.Peaks = append(sc.Peaks, *sc.climber.Peak())
 			sc.Done++
 			if first := &sc.Peaks[0]; len(sc.Peaks) == 1 && first.Summit && s.Stage == climbing {
-				sc.Whiten = first.Axes.T().Triangle().InverseTriangle()
+				sc.Whiten = first.Whitener()
 			}
 		} else if sc.Whiten.N > 0 && sc.climber.Nears(&sc.Peaks[0], sc.Whiten) {
 			sc.Busy = false
@@ -119,6 +121,8 @@ func (s *survey) step(k int, hurry bool) (more bool) {
 			sc.climber.Polish(&s.Modes[next])
 			sc.Busy = true
 		}
+	case s.Stage == sifting:
+		return s.sift(sc)
 	case sc.Done == 0:
 		sc.Done++
 		s.place(k)
@@ -163,11 +167,7 @@ func (s *survey) beginClimb(k int) bool {
 		if len(s.init) > 0 || spent > allowance || sc.Done*chains >= climbsPerRound && (spent > cheapClimbs/chains || sc.Done*chains >= 4*climbsPerRound) {
 			return false
 		}
-		reach := 2.0
-		if sc.eval.start == nil && sc.Done%2 == 1 {
-			reach = 8
-		}
-		if !guessStart(sc.free, sc.eval, reach, 40) {
+		if !guessStart(sc.free, sc.eval, reachOf(sc.eval, sc.Done), 40) {
 			return false
 		}
 	}
@@ -177,6 +177,14 @@ func (s *survey) beginClimb(k int) bool {
 	}
 	sc.climber.Start(u, height)
 	return true
+}
+
+// reachOf returns how far from the origin a scout's nth random start may lie.
+func reachOf(e *evaluator, n int) float64 {
+	if e.start == nil && n%2 == 1 {
+		return 8
+	}
+	return 2
 }
 
 func (s *survey) place(k int) {
@@ -204,7 +212,7 @@ func (s *survey) conclude() (done bool) {
 	case starting:
 		s.shareStarts()
 		if !s.plan.climb {
-			s.Stage = polishing
+			s.Stage = sifting
 		}
 	case climbing:
 		known := s.settled()
@@ -224,10 +232,31 @@ func (s *survey) conclude() (done bool) {
 		}
 		s.merge(peaks)
 		s.weigh()
+		if len(s.init) > 0 || len(s.Modes) == 0 || s.Overflow || hurried || s.Rounds >= maxClimbRounds {
+			s.straighten()
+			s.Stage = sifting
+		}
+	case sifting:
+		if s.Rounds++; s.addsMode(peaks) {
+			s.Stage = polishing
+			return false
+		}
 		s.straighten()
 	}
 	s.Stage++
 	return s.Stage == surveyed
+}
+
+// addsMode merges the peaks if one of them is a new mode of some weight.
+func (s *survey) addsMode(peaks []climb.Peak) bool {
+	peaks = slices.DeleteFunc(peaks, func(p climb.Peak) bool {
+		return !p.Settled || p.LogMass() < s.Modes[0].LogMass()+negligible ||
+			slices.ContainsFunc(s.Modes, func(m climb.Peak) bool { return climb.Joined(s.scouts[0].free, &m, &p) })
+	})
+	if len(peaks) > 0 {
+		s.merge(peaks)
+	}
+	return len(peaks) > 0
 }
 
 // patience returns the number of rounds without a new mode that end the search.
@@ -235,7 +264,7 @@ func (s *survey) patience() int {
 	if s.Modes[1].LogMass() < s.Modes[0].LogMass()+negligible {
 		return 1
 	}
-	return 2
+	return 3
 }
 
 // settled counts the modes whose climbs came to rest.

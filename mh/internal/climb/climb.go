@@ -42,6 +42,9 @@ type Peak struct {
 // LogMass returns the log of the Gaussian's integral, up to a constant.
 func (p *Peak) LogMass() float64 { return p.Height + p.LogSize }
 
+// Whitener returns the matrix that takes an offset from At to standard deviations.
+func (p *Peak) Whitener() square.Matrix { return p.Axes.T().Triangle().InverseTriangle() }
+
 func (p *Peak) top() (at []float64, height float64) {
 	if len(p.Top) > 0 {
 		return p.Top, p.TopHeight
