@@ -22,7 +22,7 @@ type Posterior struct {
 }
 
 // Sample draws from the posterior until it has converged. It is [mh.Sample] on
-// the model, with checks of the model's own; like that, it returns what it drew
+// the model, with errors in the model's own terms; like that, it returns what it drew
 // along with any error, and nil if the run did not begin.
 //
 // Where there are more cores than chains, a chain shares a large data set among
@@ -49,15 +49,12 @@ func (m *Model) Sample(ctx context.Context, cfg mh.Config) (post *Posterior, err
 	if errors.Is(err, mh.ErrPanic) {
 		err = errorf(ErrFunc, "%w", err)
 	}
-	if err == nil || errors.Is(err, mh.ErrNotConverged) {
-		err = cmp.Or(t.CheckDraws(post.Draws), err)
-	}
 	return post, err
 }
 
 // CheckDraws checks at some draws of the model that the integrals in its
-// likelihood are accurate. [Model.Sample] does so by itself; call it on draws that
-// were made in another way.
+// likelihood are accurate. It makes a Model an [mh.Checker], so sampling does
+// that by itself; call it on draws that were made in another way.
 func (m *Model) CheckDraws(d *diag.Draws) error { return m.posterior().CheckDraws(d) }
 
 func (t target) CheckDraws(d *diag.Draws) (err error) {

@@ -2,7 +2,6 @@ package mh
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/ergodic/ergodic/mh/internal/archive"
 	"github.com/ergodic/ergodic/mh/internal/tmix"
@@ -13,22 +12,32 @@ const (
 	tryingJumps = iota
 	usingNUTS
 	usingJumps
+	usingBoth
 )
 
 // A chooser picks between Student-t jumps and NUTS, or mixes them. An effective
 // draw costs NUTS ten or more gradients, and jumps about 2/rate - 1 plain
 // evaluations, so jumps win if enough of them are accepted, and are tried first.
-// Failing that, a few before each trajectory may still pay, or join the modes.
+// Failing that, NUTS finds the shape of the target, from which the jumps may get
+// a better fit. They then do most of the work, or join the modes, and
+// trajectories in between reach what the fit misses.
 type chooser struct {
 	jumps        *jumpAdapter
 	nuts         *nutsAdapter
 	severalModes bool
-	stage        int
-	mixedJumps   int // before each trajectory
+	choice
+}
+
+type choice struct {
+	Stage        int
+	Leapfrogs    float64 // per trajectory
+	TauNUTS      float64 // its steps per effective draw
+	Share        float64 // of the steps that are trajectories, while using both
+	MixedWindows int
 }
 
 func (c *chooser) current() adapter {
-	if c.stage == usingNUTS {
+	if c.Stage == usingNUTS {
 		return c.nuts
 	}
 	return c.jumps
@@ -38,11 +47,14 @@ func (c *chooser) window() int { return c.current().window() }
 
 // watching tells whether the jumps learn from the draws of NUTS.
 func (c *chooser) watching() bool {
-	return c.stage == usingNUTS && (c.nuts.trace.dim <= tmix.MaxSplitDim || c.severalModes)
+	return c.Stage == usingNUTS && (c.nuts.trace.dim <= tmix.MaxSplitDim || c.jumps.kernels[0].Fit[0].WalkDim() <= 6 || c.severalModes)
 }
 
 func (c *chooser) tune(k int) {
-	if c.current().tune(k); c.watching() {
+	if nuts := c.nuts.kernels[k]; c.Stage == usingBoth && nuts.free.w.rng.Float64() < c.Share {
+		nuts.step()
+		c.jumps.watch(k)
+	} else if c.current().tune(k); c.watching() {
 		c.jumps.watch(k)
 	}
 }
@@ -50,91 +62,100 @@ func (c *chooser) tune(k int) {
 func (c *chooser) pool() tuning {
 	t := c.current().pool()
 	switch rate, windows := c.jumps.JumpRate, c.jumps.Windows; {
-	case c.stage == tryingJumps && c.jumps.mayYetFit():
-	case c.stage == tryingJumps && windows > 0:
+	case c.Stage == tryingJumps && windows > 0:
 		// The rate that jumps must show, as the fit gets the chance to improve.
 		tooFew := rate < [...]float64{0.15, 0.35, 0.4}[min(windows, 3)-1] && c.jumps.Lured == 0
 		if tooFew || windows > 1 && (t.tau > 14 || c.jumps.Stickiness > 8) {
-			c.stage, t.ready = usingNUTS, false
+			c.Stage, t.ready = usingNUTS, false
 		}
-	case c.stage == usingNUTS:
-		if c.watching() {
-			c.jumps.poolWatched()
-			t.tau = c.mix(t.tau)
-		}
-		// Edges and cliffs of the density cut trajectories short.
-		if totals := c.nuts.Totals; c.nuts.Windows > 1 && (totals.AtEdge > totals.All/2 || totals.Diverged > totals.All/20) {
-			c.stage, c.mixedJumps, t.ready = usingJumps, 0, false
-			c.jumps.trace.reset()
-		}
+	case c.Stage == usingNUTS:
+		t = c.afterNUTS(t)
+	case c.Stage == usingBoth:
+		t = c.afterBoth(t)
 	}
 	return t
 }
 
-// mix sets the number of jumps that makes an effective draw cheapest, given the
-// steps per effective draw of NUTS alone, and returns those of the mixture.
-func (c *chooser) mix(tau float64) (mixedTau float64) {
-	const most, jumpCost = 8, 0.7 // in leapfrog steps
-	if c.mixedJumps = 0; c.severalModes {
-		c.mixedJumps = most
-		return tau
+func (c *chooser) afterNUTS(t tuning) tuning {
+	watched, totals := c.watching(), c.nuts.Totals
+	if watched {
+		c.jumps.poolWatched()
 	}
-	if tau > 8 { // jumps would hide how slowly NUTS gets to the tails
-		return tau
+	switch {
+	case c.nuts.Windows > 1 && (totals.AtEdge > totals.All/2 || totals.Diverged > totals.All/20):
+		c.Stage = usingJumps // edges and cliffs of the density cut trajectories short
+	case t.ready && watched && (c.severalModes || c.jumps.JumpRate > 0.05):
+		c.Stage, c.Leapfrogs, c.TauNUTS = usingBoth, float64(totals.Leapfrogs)/float64(totals.All), t.tau
+		c.nuts.freeze()
+		c.jumps.escort()
+		c.setShare()
+	default:
+		return t
 	}
-	// A short window flatters NUTS on a target that is too far from Gaussian for jumps.
-	tau = max(tau, 2)
-	leapfrogs := float64(c.nuts.Totals.Leapfrogs) / float64(c.nuts.Totals.All)
-	best, mixedTau := 0.95*tau*leapfrogs, tau
-	for n := 1; n <= most; n++ {
-		// Later jumps gain less, as they start where the earlier ones stuck.
-		correlation := (tau - 1) / (tau + 1) * math.Pow(1-c.jumps.JumpRate, math.Pow(float64(n), 0.7))
-		mixed := (1 + correlation) / (1 - correlation)
-		if cost := mixed * (leapfrogs + 0.5 + jumpCost*float64(n)); cost < best {
-			c.mixedJumps, best, mixedTau = n, cost, mixed
-		}
+	c.jumps.trace.reset()
+	return tuning{tau: t.tau}
+}
+
+func (c *chooser) afterBoth(t tuning) tuning {
+	c.MixedWindows++
+	c.setShare()
+	if c.jumps.JumpRate < 0.12 && !c.severalModes && !c.jumps.Reshaped {
+		c.Stage = usingNUTS
+		return tuning{ready: true, tau: c.TauNUTS}
 	}
-	return mixedTau
+	t.ready = t.ready && c.MixedWindows > 1 || c.MixedWindows > 6
+	return t
+}
+
+// setShare gives NUTS the share of the time that rejected jumps have of theirs.
+func (c *chooser) setShare() {
+	const jumpCost = 0.7 // in leapfrog steps
+	rate := min(max(c.jumps.JumpRate, 0.1), 0.8)
+	odds := (1 - rate) / rate * jumpCost / c.Leapfrogs
+	c.Share = odds / (1 + odds)
 }
 
 func (c *chooser) freeze() {
 	c.jumps.freeze()
-	if c.stage == usingNUTS {
+	if c.Stage == usingNUTS || c.Stage == usingBoth {
 		c.nuts.freeze()
 	}
 }
 
 func (c *chooser) kernel(k int) kernel {
-	if c.mixedJumps > 0 {
-		return nutsWithJumps{c.nuts.kernels[k], c.jumps.kernels[k], c.mixedJumps}
+	if c.Stage == usingBoth {
+		return escortedKernel{c.jumps.kernels[k], c.nuts.kernels[k], c.Share}
 	}
 	return c.current().kernel(k)
 }
 
 func (c *chooser) review(r *Result, minESS float64) []objection {
-	objections := c.current().review(r, minESS)
-	if c.mixedJumps > 0 {
-		r.Method += fmt.Sprintf(", mixed with Student-t jumps (%d a trajectory)", c.mixedJumps)
+	if c.Stage != usingBoth {
+		return c.current().review(r, minESS)
 	}
-	return objections
+	objections := c.nuts.reviewTrajectories(r)
+	r.Method += fmt.Sprintf(", mixed with %.0f%% Student-t jumps%s", 100*(1-c.Share), describeFit(c.jumps.kernels[0].Fit))
+	return append(objections, stuckInTail(r.Draws, minESS)...)
 }
 
 func (c *chooser) persist(a *archive.Archive) {
-	a.Visit(&c.stage, &c.mixedJumps)
+	a.Visit(&c.choice)
 	c.jumps.persist(a)
 	c.nuts.persist(a)
 }
 
-// nutsWithJumps tries a few jumps before each trajectory.
-type nutsWithJumps struct {
-	*nutsKernel
-	jumps *jumpKernel
-	tries int
+// An escortedKernel jumps, or in a share of its steps follows a trajectory.
+type escortedKernel struct {
+	*jumpKernel
+	nuts  *nutsKernel
+	share float64
 }
 
-func (k nutsWithJumps) step() {
-	for range k.tries {
-		k.jumps.settle(k.jumps.propose(jumpMove))
+func (k escortedKernel) step() {
+	if k.free.w.rng.Float64() < k.share {
+		k.nuts.step()
+		k.follow()
+	} else {
+		k.jumpKernel.step()
 	}
-	k.nutsKernel.step()
 }

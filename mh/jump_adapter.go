@@ -31,6 +31,7 @@ type jumpLessons struct {
 	Stickiness      float64           // how many times longer than usual they took to leave the worst draws
 	Overshoots      bool              // the frozen nudges are jumps beyond the centre
 	Reshaped        bool              // the fit has since got a lead or a far better bend
+	Escorted        bool
 	SplitFailures   int
 
 	// While Luring, the chains sample the target times a factor that grows with
@@ -163,6 +164,14 @@ func (a *jumpAdapter) watch(chain int) {
 	a.remember(chain)
 }
 
+// escort leaves the local moves to another kernel, whose steps are watched.
+func (a *jumpAdapter) escort() {
+	a.Escorted, a.Luring, a.Lured = true, false, 0
+	t := a.poolSteps()
+	t.Share = a.shares(0)
+	a.adopt(t)
+}
+
 // poolWatched renews the fit from all that was watched.
 func (a *jumpAdapter) poolWatched() {
 	if from, to := a.trace.settled(); to-from >= 12 {
@@ -191,7 +200,6 @@ func (a *jumpAdapter) pool() tuning {
 	if !a.conditional {
 		a.measureStickiness()
 	}
-	poor := a.JumpRate < 0.45 || a.Stickiness > 4
 	sticky := a.Stickiness > 7
 	if a.Luring { // which multiplies the share of sticky draws
 		sticky = a.Stickiness > 15
@@ -213,7 +221,7 @@ func (a *jumpAdapter) pool() tuning {
 		a.Lured++
 	}
 	ready := !split && ess >= need
-	a.Luring = !a.conditional && a.JumpRate > 0.1 && (a.Luring || a.Windows > 1 && (poor || a.Stickiness > 3))
+	a.Luring = !a.conditional && !a.Escorted && a.JumpRate > 0.1 && (a.Luring || a.Windows > 1 && !a.fitsWell())
 	if ready && a.Luring && a.Lured >= 2 {
 		a.Luring, a.Last, a.Length = false, true, max(a.Length/4, 20)
 	}
@@ -223,12 +231,14 @@ func (a *jumpAdapter) pool() tuning {
 	return tuning{ready: ready && !a.Luring && !a.Last, tau: tau}
 }
 
-// mayYetFit tells whether a poor fit is young and has few directions to learn.
-func (a *jumpAdapter) mayYetFit() bool {
-	return a.Windows < 5 && a.kernels[0].Fit[0].WalkDim() <= 4 || a.Windows < 7 && a.Reshaped
+// fitsWell tells whether jumps do nearly as well as they would on a Gaussian.
+func (a *jumpAdapter) fitsWell() bool {
+	least := 0.72
+	if a.kernels[0].Fit[0].Lead.Dim > 0 { // whose heavy tails cost some jumps
+		least = 0.65
+	}
+	return a.JumpRate > least && a.Stickiness < 3 && a.Lured == 0
 }
-
-func (a *jumpAdapter) fitsWell() bool { return a.JumpRate > 0.65 && a.Stickiness < 3 && a.Lured == 0 }
 
 // refit renews the tuning from the window, and tells whether it split
 // components. A failure to split counts only if the window was telling.
@@ -309,17 +319,23 @@ func (a *jumpAdapter) review(r *Result, minESS float64) []objection {
 		jumps += k.Share[nudgeMove]
 	}
 	r.Method = fmt.Sprintf("Metropolis: %.0f%% Student-t jumps, %.0f%% local moves", 100*jumps, 100*(1-jumps))
-	if len(k.Fit) > 1 {
-		r.Method += fmt.Sprintf(", %d components", len(k.Fit))
-	}
-	if len(k.Fit[0].Bend) > 0 {
-		r.Method += ", bent"
-	}
-	if lead := k.Fit[0].Lead.Dim; lead > 0 {
-		r.Method += fmt.Sprintf(", non-Gaussian in %d of %d directions", lead, len(k.Axis))
-	}
+	r.Method += describeFit(k.Fit)
 	if a.conditional || jumps < 0.1 {
 		return nil
 	}
 	return stuckInTail(r.Draws, minESS)
+}
+
+// describeFit returns what is special about a fit, as clauses for Result.Method.
+func describeFit(fit tmix.Mixture) (text string) {
+	if len(fit) > 1 {
+		text = fmt.Sprintf(", %d components", len(fit))
+	}
+	if slices.ContainsFunc(fit, func(c tmix.Component) bool { return len(c.Bend) > 0 }) {
+		text += ", bent"
+	}
+	if lead := fit[0].Lead.Dim; lead > 0 {
+		text += fmt.Sprintf(", non-Gaussian in %d of %d directions", lead, len(fit[0].Centre))
+	}
+	return text
 }

@@ -77,13 +77,18 @@ func (k *jumpKernel) record(stats []float64) { stats[0] = k.logWeight() }
 
 func (k *jumpKernel) choose() (move int) { return pick(k.Share[:], k.free.w.rng.Float64()) }
 
+// follow sets here from the walker, if something else has moved that.
+func (k *jumpKernel) follow() {
+	if w := k.free.w; k.version != w.version {
+		k.here.Value, k.version = k.free.position(k.here.U), w.version
+		k.Fit.Locate(&k.here.Place, k.here.U, k.scratch)
+	}
+}
+
 // propose sets there and returns the log of its acceptance ratio.
 func (k *jumpKernel) propose(move int) (logRatio float64) {
 	w, here, there := k.free.w, &k.here, &k.there
-	if k.version != w.version {
-		here.Value, k.version = k.free.position(here.U), w.version
-		k.Fit.Locate(&here.Place, here.U, k.scratch)
-	}
+	k.follow()
 	if move == jumpMove {
 		c := k.Fit.Pick(w.rng)
 		k.Fit[c].Draw(there.Z[c], w.rng)

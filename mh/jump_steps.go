@@ -53,6 +53,9 @@ func (t *jumpTuning) keepStepsFrom(old tmix.Mixture) {
 // least floor. Jumps stick where the fit is poor, which their mean distance
 // hides, so the more of them are rejected the more go to the other moves.
 func (a *jumpAdapter) shares(floor float64) (share [numMoves]float64) {
+	if a.Escorted {
+		return [numMoves]float64{jumpMove: 1}
+	}
 	best := max(slices.Max(a.Reach[:]), 1e-150)
 	for move, reach := range a.Reach {
 		share[move] = math.Pow(reach/best, 2) + 1e-9

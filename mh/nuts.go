@@ -42,15 +42,21 @@ func (n NUTS) plan(t targetTraits) (plan, error) {
 
 func (n NUTS) newAdapter(s setup) adapter { return newNUTSAdapter(n, s) }
 
-func (a *nutsAdapter) review(r *Result, minESS float64) (objections []objection) {
+// reviewTrajectories is the part of a review that needs no records of the steps.
+func (a *nutsAdapter) reviewTrajectories(r *Result) (objections []objection) {
 	k, totals := a.kernels[0], a.totals()
-	r.Method = fmt.Sprintf("NUTS: %v, step %.2g, %.0f gradients a trajectory", &k.metric, k.stepSize, float64(totals.Leapfrogs)/float64(totals.All))
+	r.Method = fmt.Sprintf("NUTS: %v, step %.2g, %.0f gradients a trajectory", &k.metric, k.stepSize, float64(totals.Leapfrogs)/float64(max(totals.All, 1)))
 	r.Divergences += totals.Diverged
 	if totals.Diverged > totals.All/1000 {
 		objections = append(objections, objection{final: totals.Diverged > 10+totals.All/300, text: fmt.Sprintf(
 			"%d of %d trajectories diverged even with steps split %d-fold, so part of the posterior is out of reach; "+
 				"write a hierarchical model non-centred, and look for jumps in the density", totals.Diverged, totals.All, maxSplit)})
 	}
+	return objections
+}
+
+func (a *nutsAdapter) review(r *Result, minESS float64) []objection {
+	k, totals, objections := a.kernels[0], a.totals(), a.reviewTrajectories(r)
 	// Trajectories that are cut short or exchange little energy explore the
 	// tails slowly, which the parameters may not show. The energy does.
 	need, symptom := min(minESS, 100), ""

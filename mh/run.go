@@ -57,7 +57,23 @@ func (r *run) execute(ctx context.Context, t Target, cfg Config) (*Result, error
 	if err == nil { // or else a step may stand half made
 		err = errors.Join(r.interruption(ctx), shielded(cfg.Workers == 1, func() { r.save(res) }))
 	}
-	return res, cmp.Or(err, r.closeFiles(), r.meter.stop(), r.failure())
+	if err = cmp.Or(err, r.closeFiles(), r.meter.stop()); err == nil {
+		err = r.askTarget(res)
+	}
+	return res, cmp.Or(err, r.failure())
+}
+
+// askTarget returns the fault that a Checker finds at the draws.
+func (r *run) askTarget(res *Result) error {
+	checker, ok := r.model.target.(Checker)
+	if !ok || res.Draws == nil {
+		return nil
+	}
+	return shielded(r.Workers == 1, func() {
+		if err := checker.CheckDraws(res.Draws); err != nil {
+			abort(err)
+		}
+	})
 }
 
 // release frees what a run holds, also if the body of a Stream's loop panics.

@@ -15,27 +15,34 @@ const maxTailChecks = 2
 // Much of the variance of a long-tailed quantity comes from its farthest
 // hundredth. A run that has missed those values has the best diagnostics and
 // the smallest errors, so it is the likeliest to stop. The longest tail must
-// therefore have mixed at its 1% and 99% quantiles too.
+// therefore have mixed at its 1% or 99% quantile too.
 func tailShortfall(d *diag.Draws, minESS float64) float64 {
-	longest, most := 0, 0.0
+	longest, most, itsSkew := 0, 0.0, 0.0
 	for i := range d.NumParams() {
-		if k := excessKurtosis(d, i); k > most {
-			longest, most = i, k
+		if skew, kurtosis := shapeOf(d, i); kurtosis > most {
+			longest, most, itsSkew = i, kurtosis, skew
 		}
 	}
 	if most < 1 {
 		return 1
 	}
 	need := min(minESS, 1000) * min(most, 2.5)
-	if factor := need / min(d.QuantileESS(longest, 0.01), d.QuantileESS(longest, 0.99)); factor > 1.1 {
+	ess := math.Inf(1)
+	if itsSkew < 1 {
+		ess = d.QuantileESS(longest, 0.01)
+	}
+	if itsSkew > -1 {
+		ess = min(ess, d.QuantileESS(longest, 0.99))
+	}
+	if factor := need / ess; factor > 1.1 {
 		return min(factor, 4)
 	}
 	return 1
 }
 
-// excessKurtosis takes one pass over the chains as they lie, where gonum's
-// takes three over a joined copy.
-func excessKurtosis(d *diag.Draws, i int) float64 {
+// shapeOf takes one pass over the chains as they lie, where gonum would take
+// several over a joined copy.
+func shapeOf(d *diag.Draws, i int) (skewness, excessKurtosis float64) {
 	var n, m1, m2, m3, m4 float64
 	first := d.Chain(0).Values[i]
 	origin := first[0]
@@ -48,5 +55,5 @@ func excessKurtosis(d *diag.Draws, i int) float64 {
 	}
 	m1, m2, m3, m4 = m1/n, m2/n, m3/n, m4/n
 	variance := m2 - m1*m1
-	return (m4-4*m1*m3+6*m1*m1*m2-3*m1*m1*m1*m1)/(variance*variance) - 3
+	return (m3 - 3*m1*m2 + 2*m1*m1*m1) / math.Pow(variance, 1.5), (m4-4*m1*m3+6*m1*m1*m2-3*m1*m1*m1*m1)/(variance*variance) - 3
 }

@@ -1,6 +1,10 @@
 package mh
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+
+	"github.com/ergodic/ergodic/diag"
+)
 
 // Target is a log density up to a constant; -Inf marks points outside its
 // support. gonum's distmv distributions are Targets as they stand: the bounds
@@ -11,7 +15,8 @@ import "math/rand/v2"
 //
 // A Target can say more about itself by being a [Namer], [Constrainer],
 // [Starter], [Deriver] or [Bayesian]. [With] adds the same to any Target. One
-// that is [Incremental] makes the updates of [Blocks] cheap.
+// that is [Incremental] makes the updates of [Blocks] cheap, and a [Checker] has
+// the last word on the draws.
 type Target interface {
 	Dim() int
 	LogProb(x []float64) float64
@@ -55,6 +60,12 @@ type Deriver interface {
 	DerivedNames() []string
 	// Derive writes the derived quantities at x to dst.
 	Derive(dst, x []float64)
+}
+
+// Checker is a Target that can find its own faults at the draws, such as an
+// approximation that does not hold there. Sample calls it once at the end.
+type Checker interface {
+	CheckDraws(d *diag.Draws) error
 }
 
 // Bayesian is a Target whose LogProb is the log of a prior times a likelihood,

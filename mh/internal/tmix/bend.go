@@ -17,7 +17,7 @@ func (m Mixture) Bend(points []Point) (bent Mixture, most float64) {
 	}
 	bent = slices.Clone(m)
 	for k, own := range m.share(points) {
-		fitted, heldOut := holdOut(own)
+		fitted, heldOut := holdOut(own, 2) // whole chains: the path of a slow one looks like a ridge
 		if min(len(fitted), len(heldOut)) < 8*(m[k].WalkDim()+1) {
 			continue
 		}

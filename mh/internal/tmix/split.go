@@ -12,7 +12,7 @@ const MaxSplitDim = 24
 // density. It fits half of the points, and returns the new mixture only if that
 // predicts the other half clearly better than m does.
 func (m Mixture) Split(points []Point) (finer Mixture, ok bool) {
-	fitted, heldOut := holdOut(points)
+	fitted, heldOut := holdOut(points, 1)
 	for k, own := range m.share(fitted) {
 		if len(finer)+len(m)-k < MaxComponents && len(own) >= 20*(m[k].WalkDim()+1) {
 			finer = append(finer, m[k].halves(own)...)
@@ -33,10 +33,11 @@ func (m Mixture) Split(points []Point) (finer Mixture, ok bool) {
 	return finer.Refit(points), true
 }
 
-// holdOut divides the points into two nearly independent halves.
-func holdOut(points []Point) (fitted, heldOut []Point) {
+// holdOut divides the points into two nearly independent halves, taking runs
+// of so many groups in turn.
+func holdOut(points []Point, run int) (fitted, heldOut []Point) {
 	for _, p := range points {
-		if p.Group%2 == 0 {
+		if p.Group/run%2 == 0 {
 			fitted = append(fitted, p)
 		} else {
 			heldOut = append(heldOut, p)
