@@ -77,23 +77,32 @@ func (c *chooser) pool() tuning {
 }
 
 func (c *chooser) afterNUTS(t tuning) tuning {
+	if c.MixedWindows > 0 { // jumps have had their second chance
+		return t
+	}
 	watched, totals := c.watching(), c.nuts.Totals
 	if watched {
 		c.jumps.poolWatched()
 	}
+	c.Leapfrogs, c.TauNUTS = float64(totals.Leapfrogs)/float64(max(totals.All, 1)), t.tau
+	// Alone, NUTS never gets ready on separate modes, and is slow to on a long ridge.
+	overdue := c.nuts.Windows > 5 && (c.severalModes || c.jumps.JumpRate > 0.3)
 	switch {
 	case c.nuts.Windows > 1 && (totals.AtEdge > totals.All/2 || totals.Diverged > totals.All/20):
 		c.Stage = usingJumps // edges and cliffs of the density cut trajectories short
-	case t.ready && watched && (c.severalModes || c.jumps.JumpRate > 0.05):
-		c.Stage, c.Leapfrogs, c.TauNUTS = usingBoth, float64(totals.Leapfrogs)/float64(totals.All), t.tau
-		c.nuts.freeze()
-		c.jumps.escort()
-		c.setShare()
+	case watched && (overdue || t.ready && (c.severalModes || c.jumps.JumpRate > 0.05)):
+		c.useBoth()
 	default:
 		return t
 	}
 	c.jumps.trace.reset()
 	return tuning{tau: t.tau}
+}
+
+func (c *chooser) useBoth() {
+	c.Stage = usingBoth
+	c.jumps.escort()
+	c.setShare()
 }
 
 func (c *chooser) afterBoth(t tuning) tuning {
@@ -111,11 +120,14 @@ func (c *chooser) afterBoth(t tuning) tuning {
 func (c *chooser) setShare() {
 	const jumpCost = 0.7 // in leapfrog steps
 	rate := min(max(c.jumps.JumpRate, 0.1), 0.8)
-	odds := (1 - rate) / rate * jumpCost / c.Leapfrogs
+	odds := (1 - rate) / rate * jumpCost / max(c.Leapfrogs, 1)
 	c.Share = odds / (1 + odds)
 }
 
 func (c *chooser) freeze() {
+	if c.Stage == usingNUTS && c.severalModes { // warm-up was cut short
+		c.useBoth()
+	}
 	c.jumps.freeze()
 	if c.Stage == usingNUTS || c.Stage == usingBoth {
 		c.nuts.freeze()

@@ -233,7 +233,7 @@ func (a *jumpAdapter) pool() tuning {
 
 // fitsWell tells whether jumps do nearly as well as they would on a Gaussian.
 func (a *jumpAdapter) fitsWell() bool {
-	least := 0.72
+	least := 0.69
 	if a.kernels[0].Fit[0].Lead.Dim > 0 { // whose heavy tails cost some jumps
 		least = 0.65
 	}

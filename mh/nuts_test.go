@@ -79,6 +79,14 @@ func TestDefaultChoosesByWhatWarmupShows(t *testing.T) {
 	}
 }
 
+// Warm-up must not wait for NUTS to cross between modes.
+func TestJumpsJoinModesSoon(t *testing.T) {
+	l := zoo.Mix([]float64{0.5, 0.5}, kinked(12, -3), kinked(12, 3))
+	if res := converged(t, l.Target(true), mh.Config{}); res.Evaluations > 1_000_000 {
+		t.Errorf("took %d evaluations", res.Evaluations)
+	}
+}
+
 func kinked(dim int, at float64) zoo.Law {
 	centre := make([]float64, dim)
 	centre[0] = at

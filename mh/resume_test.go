@@ -52,7 +52,8 @@ func resumables() []resumable {
 		{"jumps on a curve", ticking(curved, false), mh.Config{MinESS: 200, Warmup: 2000}},
 		{"jumps between modes", ticking(twoModes, true), mh.Config{Chains: 5}},
 		{"edges", ticking(zoo.Product(zoo.Repeat(zoo.Uniform, 3)...), false), mh.Config{MinESS: 200, Warmup: 800}},
-		{"from jumps to NUTS", ticking(zoo.Gaussian(12).Funnel(0.6), true), short(nil)},
+		{"from jumps to NUTS", ticking(zoo.Gaussian(12).Funnel(0.6), true), mh.Config{Draws: 2000, SkipVerdict: true}},
+		{"jumps with a lead", ticking(zoo.Gaussian(7).Bent(0, 1, 1), false), mh.Config{}},
 		{"NUTS", ticking(bounded, true), mh.Config{Method: mh.NUTS{}}},
 		{"NUTS without a climb", ticking(zoo.Gaussian(110), true), short(mh.NUTS{})},
 		{"fixed proposals", ticking(curved, false), mh.Config{

@@ -76,7 +76,10 @@ func TestTheSuiteFailsWithoutAHastingsTerm(t *testing.T) {
 	l := zoo.Plain()[0]
 	refs := l.Reference(40_000, rand.New(rand.NewPCG(7, 7)))
 	for _, name := range []string{"a proposal", "a proposal in Blocks", "a proposal, Tempered", "a proposal in Blocks, Tempered"} {
-		res, _ := mh.Sample(t.Context(), l.Target(true), mh.Config{Method: everyMethod(l.Dim, drift(0))[name], Draws: 40_000, Warmup: 1000, SkipVerdict: true})
+		res, err := mh.Sample(t.Context(), l.Target(true), mh.Config{Method: everyMethod(l.Dim, drift(0))[name], Draws: 40_000, Warmup: 1000, SkipVerdict: true})
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
 		var scores zoo.Scores
 		if scores.AddAll(res.Draws, refs); scores.Worst < zoo.MaxZ || math.IsInf(scores.Worst, 0) {
 			t.Errorf("%s: the planted bug scores %.1f", name, scores.Worst)

@@ -81,11 +81,11 @@ func (c Component) bentTo(points []Point) (bent Component, ok bool) {
 	return bent, true
 }
 
-// turned returns c, unbent, in the coordinates that frame makes of its first
+// turned returns c, without bend or skew, in the coordinates that frame makes of its first
 // few and the symmetric, orthogonal turn makes of those.
 func (c Component) turned(frame student, turn square.Matrix) Component {
 	dim := len(c.Centre)
-	c.Bend = nil
+	c.Bend, c.Skew = nil, nil
 	c = c.movedTo(frame.padded(dim))
 	whole := student{root: turn}.padded(dim).root
 	c.setShape(c.Shape.Mul(whole), whole.Mul(c.Inverse))

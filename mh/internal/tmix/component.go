@@ -9,16 +9,19 @@ import (
 )
 
 // Component is one Student-t of a Mixture. Its whitened coordinates are
-// z = Inverse (u - Centre).
+// z = Inverse (u - Centre), and its standard ones those less any bend, flare and
+// skew.
 //
-// The first few of them may be a lead: the directions in which the target is
+// The first few coordinates may be a lead: the directions in which the target is
 // far from Gaussian. They then have a Student-t of their own, whose tails the
-// many others cannot thin, and they set the scale of the rest, as in a funnel.
+// many others cannot thin.
 type Component struct {
-	Weight         float64
-	Lead, Rest     Radial
-	Flare          []float64 // the log scale of the rest, per unit of each lead coordinate
-	Bend           []float64 // empty, or the centre of z per unit of the square of z[0]; Bend[0] is 0
+	Weight     float64
+	Lead, Rest Radial
+	Bend       []float64 // empty, or the centre of z per unit of the square of z[0]; Bend[0] is 0
+	Flare      []float64 // the log scale of the rest per unit of each lead coordinate, as in a funnel
+	Skew       []float64 // empty, or one for each of the first WalkDim coordinates
+
 	Centre         []float64
 	Shape, Inverse square.Matrix // lower triangles, if there is no lead or bend
 	LogSize        float64       // the log determinant of Shape
@@ -44,7 +47,7 @@ func (c *Component) setShape(shape, inverse square.Matrix) {
 
 // Valid tells whether the component's numbers are all finite.
 func (c *Component) Valid() bool {
-	sum := c.LogSize + c.Rest.LogCore + vec.Sum(c.Flare) + vec.Sum(c.Bend) + vec.Sum(c.Centre) + vec.Sum(c.Inverse.Data) + vec.Sum(c.Shape.Data)
+	sum := c.LogSize + c.Rest.LogCore + vec.Sum(c.Flare) + vec.Sum(c.Bend) + vec.Sum(c.Skew) + vec.Sum(c.Centre) + vec.Sum(c.Inverse.Data) + vec.Sum(c.Shape.Data)
 	return !math.IsNaN(sum - sum)
 }
 
@@ -67,62 +70,78 @@ func (c *Component) bend(z []float64, sign float64) {
 	}
 }
 
-// unbent returns z without the bend: z itself, or else scratch.
-func (c *Component) unbent(z, scratch []float64) []float64 {
-	if len(c.Bend) == 0 {
-		return z
+// flare applies the flare to the unbent z if sign is 1, or undoes it if -1. It
+// returns the log of the Jacobian of applying it.
+func (c *Component) flare(z []float64, sign float64) (logJacobian float64) {
+	if len(c.Flare) == 0 {
+		return 0
 	}
-	vec.AxpyTo(scratch, -z[0]*z[0], c.Bend, z)
-	return scratch
+	lead, rest := z[:len(c.Flare)], z[len(c.Flare):]
+	logScale := min(max(vec.Dot(c.Flare, lead), -30), 30)
+	vec.Scale(rest, vec.ExpOf(sign*logScale), rest)
+	return float64(len(rest)) * logScale
 }
 
-// logScale returns the log of the scale of the rest, at the lead of the unbent z.
-func (c *Component) logScale(z []float64) float64 {
-	return min(max(vec.Dot(c.Flare, z[:len(c.Flare)]), -30), 30)
+func (c *Component) plain() bool { return len(c.Bend)+len(c.Flare)+len(c.Skew) == 0 }
+
+// standardise returns the standard coordinates of z, in scratch unless they are
+// the same, and the log of the Jacobian of the way back.
+func (c *Component) standardise(z, scratch []float64) (x []float64, logJacobian float64) {
+	if c.plain() {
+		return z, 0
+	}
+	copy(scratch, z)
+	c.bend(scratch, -1)
+	logJacobian = c.flare(scratch, -1)
+	return scratch, logJacobian + unskewAll(scratch, c.Skew)
+}
+
+// restore turns standard coordinates into whitened ones, and returns the log of the Jacobian.
+func (c *Component) restore(x []float64) (logJacobian float64) {
+	if c.plain() {
+		return 0
+	}
+	logJacobian = skewAll(x, c.Skew)
+	logJacobian += c.flare(x, 1)
+	c.bend(x, 1)
+	return logJacobian
 }
 
 // logProb returns the log of the weight times the density at z.
 func (c *Component) logProb(z, scratch []float64) float64 {
-	z = c.unbent(z, scratch)
-	lead, rest := z[:c.Lead.Dim], z[c.Lead.Dim:]
-	r2, logp := vec.Dot(rest, rest), -c.LogSize
+	x, logJacobian := c.standardise(z, scratch)
+	lead, rest := x[:c.Lead.Dim], x[c.Lead.Dim:]
+	logp := c.Rest.logProbAt(vec.Dot(rest, rest), c.Weight) - c.LogSize - logJacobian
 	if len(lead) > 0 {
-		logScale := c.logScale(z)
-		r2 *= vec.ExpOf(-2 * logScale)
-		logp += c.Lead.logProbAt(vec.Dot(lead, lead), 1) - float64(len(rest))*logScale
+		logp += c.Lead.logProbAt(vec.Dot(lead, lead), 1)
 	}
-	return logp + c.Rest.logProbAt(r2, c.Weight)
+	return logp
 }
 
 // Draw writes the whitened coordinates of an independent draw to z.
 func (c *Component) Draw(z []float64, rng *rand.Rand) {
-	scale := 1.0
 	if c.Lead.Dim > 0 {
-		c.Lead.draw(z[:c.Lead.Dim], 1, rng)
-		scale = vec.ExpOf(c.logScale(z))
+		c.Lead.draw(z[:c.Lead.Dim], rng)
 	}
-	c.Rest.draw(z[c.Lead.Dim:], scale, rng)
-	c.bend(z, 1)
+	c.Rest.draw(z[c.Lead.Dim:], rng)
+	c.restore(z)
 }
 
 // Nudge proposes a point that is part of the way to an independent draw, by
 // t-preconditioned Crank-Nicolson, and returns the Hastings term.
 func (c *Component) Nudge(to, from, scratch []float64, angle float64, rng *rand.Rand) (logRatio float64) {
-	from = c.unbent(from, scratch)
+	x, logJacobian := c.standardise(from, scratch)
 	sin, cos := math.Sincos(angle)
-	if n := c.Lead.Dim; n == 0 {
-		logRatio = c.Rest.nudge(to, from, 1, sin, cos, rng)
-	} else {
-		logRatio = c.Lead.nudge(to[:n], from[:n], 1, sin, cos, rng)
-		logRatio += c.Rest.nudge(to[n:], from[n:], vec.ExpOf(c.logScale(from)), sin, cos, rng)
-		vec.Scale(to[n:], vec.ExpOf(c.logScale(to)), to[n:])
-		logRatio += float64(c.Rest.Dim) * (c.logScale(to) - c.logScale(from))
+	n := c.Lead.Dim
+	if n > 0 {
+		logRatio = c.Lead.nudge(to[:n], x[:n], sin, cos, rng)
 	}
-	c.bend(to, 1)
-	return logRatio
+	logRatio += c.Rest.nudge(to[n:], x[n:], sin, cos, rng)
+	return logRatio + c.restore(to) - logJacobian
 }
 
-// WalkDim returns the number of coordinates in which Walk steps.
+// WalkDim returns the number of coordinates in which Walk steps: those of the
+// lead if there is one, or else all.
 func (c *Component) WalkDim() int {
 	if c.Lead.Dim > 0 {
 		return c.Lead.Dim
@@ -130,16 +149,11 @@ func (c *Component) WalkDim() int {
 	return c.Rest.Dim
 }
 
-// Walk proposes a random step, and returns the Hastings term. If there is a
-// lead, the step is in that alone, and the rest follows its scale.
+// Walk proposes a random step in standard coordinates, and returns the Hastings term.
 func (c *Component) Walk(to, from, scratch []float64, size float64, rng *rand.Rand) (logRatio float64) {
-	from = c.unbent(from, scratch)
+	x, logJacobian := c.standardise(from, scratch)
 	n := c.WalkDim()
-	if Shift(to[:n], from[:n], 1, size, rng); c.Lead.Dim > 0 {
-		growth := c.logScale(to) - c.logScale(from)
-		vec.Scale(to[n:], vec.ExpOf(growth), from[n:])
-		logRatio = float64(c.Rest.Dim) * growth
-	}
-	c.bend(to, 1)
-	return logRatio
+	Shift(to[:n], x[:n], 1, size, rng)
+	copy(to[n:], x[n:])
+	return c.restore(to) - logJacobian
 }

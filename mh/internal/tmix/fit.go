@@ -73,14 +73,22 @@ func (c Component) refit(points []Point, cautious bool) Component {
 	for i := range points {
 		c.bend(z.row(i), -1)
 	}
-	next := c
-	s, ok := fitStudent(points, z.columns(0, c.WalkDim()), cautious)
-	if ok && c.Lead.Dim > 0 {
-		next.Lead = newRadial(c.Lead.Dim, s.nu)
-		s, next.Flare, ok = fitRest(points, z, s, len(c.Bend) > 0)
+	// What is left to mend in the unskewed points is mended in the skewed, which
+	// is right in the limit of nothing.
+	x := z.columns(0, c.WalkDim())
+	for i := range points {
+		unskewAll(x.row(i), c.Skew)
 	}
+	s, ok := fitStudent(points, x, cautious)
 	if !ok {
 		return c
+	}
+	next := c
+	if next.Skew = reskew(c.Skew, points, s.whiten(x)); c.Lead.Dim > 0 {
+		next.Lead = newRadial(c.Lead.Dim, s.nu)
+		if s, next.Flare, ok = fitRest(points, z, s, len(c.Bend) > 0); !ok {
+			return c
+		}
 	}
 	next.Rest = newRadial(c.Rest.Dim, s.nu)
 	if next = next.movedTo(s); next.Valid() {

@@ -77,6 +77,7 @@ func (c Component) withLead(covectors square.Matrix, n int) Component {
 	}
 	white := covectors.Mul(c.Shape)
 	turn := white.Triangle().InverseTriangle().Mul(white)
+	c.Bend, c.Skew = nil, nil
 	c.setShape(c.Shape.Mul(turn.T()), turn.Mul(c.Inverse))
 	c.Lead, c.Rest, c.Flare = newRadial(n, MaxNu(n)), newRadial(turn.N-n, MaxNu(turn.N-n)), make([]float64, n)
 	return c

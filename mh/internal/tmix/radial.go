@@ -49,23 +49,24 @@ func (r *Radial) logProbAt(r2, weight float64) float64 {
 	return max(core, guard) + vec.LogOf(weight*(1+vec.ExpOf(-math.Abs(core-guard))))
 }
 
-// draw writes scale times an independent draw to z.
-func (r *Radial) draw(z []float64, scale float64, rng *rand.Rand) {
+// draw writes an independent draw to x.
+func (r *Radial) draw(x []float64, rng *rand.Rand) {
+	var radius float64
 	if rng.Float64() < guardShare {
-		scale *= guardWidth / math.Abs(rng.NormFloat64())
+		radius = guardWidth / math.Abs(rng.NormFloat64())
 	} else {
-		scale *= math.Sqrt(r.Nu / chiSquare(r.Nu, rng))
+		radius = math.Sqrt(r.Nu / chiSquare(r.Nu, rng))
 	}
-	for i := range z {
-		z[i] = scale * rng.NormFloat64()
+	for i := range x {
+		x[i] = radius * rng.NormFloat64()
 	}
 }
 
-// nudge turns from/scale towards a fresh draw, by the angle with the given sine
-// and cosine. It returns the Hastings term.
-func (r *Radial) nudge(to, from []float64, scale, sin, cos float64, rng *rand.Rand) (logRatio float64) {
-	r2 := vec.Dot(from, from) / (scale * scale)
-	Shift(to, from, cos/scale, sin*math.Sqrt((r.Nu+r2)/chiSquare(r.Nu+float64(r.Dim), rng)), rng)
+// nudge turns a point towards a fresh draw, by the angle with the given sine and
+// cosine. It returns the Hastings term.
+func (r *Radial) nudge(to, from []float64, sin, cos float64, rng *rand.Rand) (logRatio float64) {
+	r2 := vec.Dot(from, from)
+	Shift(to, from, cos, sin*math.Sqrt((r.Nu+r2)/chiSquare(r.Nu+float64(r.Dim), rng)), rng)
 	return r.logCoreAt(r2) - r.logCoreAt(vec.Dot(to, to))
 }
 
