@@ -7,10 +7,13 @@ func (automatic) plan(t targetTraits) (plan, error) {
 	if blocks := setApart(t.model.space, automatic{}); blocks != nil {
 		return blocks.plan(t)
 	}
+	var basis Method = Metropolis{}
 	if t.gradient {
-		return NUTS{}.plan(t)
+		basis = NUTS{}
 	}
-	return Metropolis{}.plan(t)
+	p, err := basis.plan(t)
+	p.unfunnel = true
+	return p, err
 }
 
 func (automatic) newAdapter(s setup) adapter {

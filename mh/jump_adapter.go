@@ -64,7 +64,7 @@ func newJumpAdapter(s setup) *jumpAdapter {
 		Axis:  slices.Repeat([]float64{bestWalk(1)}, dim),
 	})
 	if !s.conditional && len(s.modes) > 0 {
-		a.planProbes()
+		a.planProbes(&s.modes[0])
 	}
 	return a
 }
@@ -177,8 +177,7 @@ func (a *jumpAdapter) poolWatched() {
 	if from, to := a.trace.settled(); to-from >= 12 {
 		a.poolScores()
 		t := a.poolSteps()
-		points := a.trace.points()
-		t.Fit, _ = t.Fit.Refit(points).Bend(points)
+		a.reshape(&t, a.trace.points())
 		a.adopt(t)
 	}
 }
@@ -240,28 +239,34 @@ func (a *jumpAdapter) fitsWell() bool {
 	return a.JumpRate > least && a.Stickiness < 3 && a.Lured == 0
 }
 
-// refit renews the tuning from the window, and tells whether it split
-// components. A failure to split counts only if the window was telling.
-func (a *jumpAdapter) refit(maySplit, telling bool) (split bool) {
+// refit renews the tuning from the window, and tells whether the fit has changed
+// its kind. A failure to split counts only if the window was telling.
+func (a *jumpAdapter) refit(maySplit, telling bool) (changed bool) {
 	t, points := a.poolSteps(), a.trace.points()
 	led := a.seekLead(&t)
 	old, oldWidths := t.Fit, a.Widths
-	t.Fit = t.Fit.Refit(points)
-	gain := 0.0
-	if !a.conditional {
-		t.Fit, gain = t.Fit.Bend(points)
-	}
-	if split = gain > 0.1; !split && maySplit && a.SplitFailures < 2 && t.Fit[0].WalkDim() <= tmix.MaxSplitDim {
-		if t.Fit, split = t.Fit.Split(points); !split && telling {
+	changed = a.reshape(&t, points)
+	a.Reshaped = led || changed
+	if !changed && maySplit && a.SplitFailures < 2 && t.Fit[0].WalkDim() <= tmix.MaxSplitDim {
+		if t.Fit, changed = t.Fit.Split(points); !changed && telling {
 			a.SplitFailures++
 		}
 	}
-	a.Reshaped = led || gain > 0.1
 	t.keepStepsFrom(old)
 	t.Share = a.shares(0.06)
 	a.adopt(t)
 	a.checkGrowth(oldWidths)
-	return split
+	return changed
+}
+
+// reshape fits t to the points, and tells whether a bend gained much.
+func (a *jumpAdapter) reshape(t *jumpTuning, points []tmix.Point) (gained bool) {
+	if t.Fit = t.Fit.Refit(points); a.conditional {
+		return false
+	}
+	var gain float64
+	t.Fit, gain = t.Fit.Bend(points)
+	return gain > 0.1
 }
 
 func (a *jumpAdapter) poolScores() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ergodic/ergodic/internal/cacheline"
 	"github.com/ergodic/ergodic/internal/vec"
+	"github.com/ergodic/ergodic/mh/internal/climb"
 	"github.com/ergodic/ergodic/mh/internal/tmix"
 )
 
@@ -21,26 +22,10 @@ type probing struct {
 }
 
 // planProbes orders the probes, unless the heaviest mode looks Gaussian.
-func (a *jumpAdapter) planProbes() {
-	k := a.kernels[0]
-	dim := len(k.Axis)
-	if dim < minLeadDim {
-		return
-	}
-	z, excess := make([]float64, dim), make([]float64, 12)
-	for i := range excess {
-		excess[i] = k.free.Value(k.probePoint(z)) + vec.Dot(z, z)/2
-	}
-	if lo := slices.Min(excess); !math.IsInf(lo, -1) && slices.Max(excess)-lo > 0.25 {
+func (a *jumpAdapter) planProbes(mode *climb.Peak) {
+	if dim := len(mode.At); dim >= minLeadDim && departure(a.kernels[0].free, mode, nil) > 0.25 {
 		a.Probings = slices.Repeat([]probing{{Left: tmix.ProbesNeeded(dim)/len(a.kernels) + 1}}, len(a.kernels))
 	}
-}
-
-// probePoint draws z from the first component's Gaussian, and returns the point.
-func (k *jumpKernel) probePoint(z []float64) (u []float64) {
-	tmix.Shift(z, z, 0, 1, k.free.w.rng)
-	k.Fit[0].Colour(k.there.U, z)
-	return k.there.U
 }
 
 func (p *probing) step(k *jumpKernel) {
@@ -50,7 +35,9 @@ func (p *probing) step(k *jumpKernel) {
 	p.Left--
 	fit, dim := &k.Fit[0], len(k.Axis)
 	probe := tmix.Probe{Z: make([]float64, dim), G: make([]float64, dim)}
-	u := k.probePoint(probe.Z)
+	u := k.there.U
+	tmix.Shift(probe.Z, probe.Z, 0, 1, k.free.w.rng)
+	fit.Colour(u, probe.Z)
 	var value float64
 	if k.free.HasGradient() {
 		value = k.free.Gradient(k.scratch, u)

@@ -32,6 +32,7 @@ type plan struct {
 	effort     int      // if not 0, the factor on the default MaxEvaluations: most are cheap
 	approach   bool     // without a climb, follow the gradient towards the mass
 	straighten bool     // bounded parameters that stay far from their bounds need no map
+	unfunnel   bool     // change the free coordinates where one sets the scale of others
 	keepEvery  bool     // do not thin unless asked
 }
 

@@ -81,6 +81,9 @@ func (s *survey) review(r *Result) (objections []objection) {
 	if len(s.Modes) > 1 {
 		r.Notes = append(r.Notes, fmt.Sprintf("the chains were spread over %d separate maxima", len(s.Modes)))
 	}
+	if len(s.Funnel.Cuts) > 0 {
+		r.Method += "; rescaled along " + s.scouts[0].free.w.space.FreeName(s.Funnel.Axis)
+	}
 	if s.Slight > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("local maxima left out for a weight below %.0e: %d", math.Exp(negligible), s.Slight))
 	}

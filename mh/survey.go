@@ -5,6 +5,7 @@ import (
 
 	"github.com/ergodic/ergodic/mh/internal/archive"
 	"github.com/ergodic/ergodic/mh/internal/climb"
+	"github.com/ergodic/ergodic/mh/internal/funnel"
 	"github.com/ergodic/ergodic/mh/internal/square"
 )
 
@@ -29,6 +30,7 @@ const (
 	climbing
 	polishing
 	sifting
+	digging
 	placing
 	surveyed
 )
@@ -37,18 +39,21 @@ const (
 // from many random points, weighs the modes that it reaches, and spreads the
 // chains over them.
 type survey struct {
-	plan   plan
-	init   [][]float64
-	scouts []*scout
+	plan    plan
+	init    [][]float64
+	scouts  []*scout
+	diggers [2]*funnel.Digger // down and up a funnel; nil if none is sought
 	findings
 }
 
 type findings struct {
 	Stage, Rounds, Barren int
-	Modes                 []climb.Peak // heaviest first
-	Slight, Endless       int          // maxima left out
-	Straight              []int        // see straighten
-	Overflow              bool         // there were more than maxModes
+	Modes                 []climb.Peak  // heaviest first
+	Slight, Endless       int           // maxima left out
+	Straight              []int         // see straighten
+	Overflow              bool          // there were more than maxModes
+	Departure             float64       // of the heaviest from a Gaussian
+	Funnel                funnel.Funnel // without cuts, if there is none
 }
 
 // A scout is one chain's part in a survey.
@@ -76,12 +81,23 @@ func newSurvey(p plan, init [][]float64, chains []*chain) *survey {
 		}
 		s.scouts = append(s.scouts, sc)
 	}
+	if dim := chains[0].space.Free(); p.unfunnel && p.climb && 2 < dim && dim <= maxClimbDim {
+		for i := range s.diggers {
+			s.diggers[i] = funnel.NewDigger(s.scouts[i%len(chains)].free, dim)
+		}
+	}
 	return s
 }
 
 func (s *survey) persist(a *archive.Archive) {
 	if a.Visit(&s.findings); a.Loading() {
 		s.useStraight()
+		s.useFunnel()
+	}
+	for _, d := range s.diggers {
+		if d != nil {
+			d.Persist(a)
+		}
 	}
 	for _, sc := range s.scouts {
 		if a.Visit(&sc.errand); sc.climber != nil {
@@ -123,6 +139,8 @@ func (s *survey) step(k int, hurry bool) (more bool) {
 		}
 	case s.Stage == sifting:
 		return s.sift(sc)
+	case s.Stage == digging:
+		return s.dig(k)
 	case sc.Done == 0:
 		sc.Done++
 		s.place(k)
@@ -195,8 +213,11 @@ func (s *survey) place(k int) {
 	if s.plan.approach {
 		approach(sc.free)
 	}
-	if s.plan.gradient && k < 2 {
+	if w := sc.free.w; s.plan.gradient && k < 2 {
+		own := w.space
+		w.space = own.Unwarped() // so that a wrong component can be named
 		checkGradient(sc.free)
+		w.space = own
 	}
 }
 
@@ -212,7 +233,7 @@ func (s *survey) conclude() (done bool) {
 	case starting:
 		s.shareStarts()
 		if !s.plan.climb {
-			s.Stage = sifting
+			s.Stage = digging
 		}
 	case climbing:
 		known := s.settled()
@@ -233,18 +254,28 @@ func (s *survey) conclude() (done bool) {
 		s.merge(peaks)
 		s.weigh()
 		if len(s.init) > 0 || len(s.Modes) == 0 || s.Overflow || hurried || s.Rounds >= maxClimbRounds {
-			s.straighten()
 			s.Stage = sifting
+			s.chooseCoordinates()
 		}
 	case sifting:
 		if s.Rounds++; s.addsMode(peaks) {
 			s.Stage = polishing
 			return false
 		}
-		s.straighten()
+		s.chooseCoordinates()
+	case digging:
+		if !hurried {
+			s.unfunnel()
+		}
 	}
 	s.Stage++
 	return s.Stage == surveyed
+}
+
+func (s *survey) chooseCoordinates() {
+	if !s.seekFunnel() {
+		s.straighten()
+	}
 }
 
 // addsMode merges the peaks if one of them is a new mode of some weight.

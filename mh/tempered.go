@@ -67,7 +67,7 @@ func (m Tempered) plan(t targetTraits) (plan, error) {
 		return plan{}, errorf(ErrNoEvidence, "%s", lack)
 	}
 	p, err := m.inner().plan(t)
-	p.straighten = false // the hot rungs reach the bounds
+	p.straighten, p.unfunnel = false, false // the hot rungs reach the bounds, and have other shapes
 	if err == nil && prior != nil && t.gradient && !prior.newEvaluator().hasGradient() {
 		t.gradient = false
 		if _, err := m.inner().plan(t); err != nil {

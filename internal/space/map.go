@@ -17,7 +17,7 @@ const Largest = 1e100
 const smallest = 1e-300
 
 // Map takes a set of parameters to free coordinates and back. It has no
-// scratch state.
+// scratch state unless it is Warped.
 type Map struct {
 	names []string
 	rules []Constraint // in order of First
@@ -25,6 +25,9 @@ type Map struct {
 	free  int
 
 	special []Constraint // the rules that are not smooth
+
+	warp     Warp // may be nil
+	unwarped []float64
 }
 
 // A part is a Constraint, or with Kind 0 a run of free parameters.
@@ -99,6 +102,9 @@ func (m *Map) FreeName(i int) string {
 // ToUser writes the image of u to x and returns the log of the Jacobian. It
 // returns -Inf where rounding puts x on a bound, or x is beyond Largest.
 func (m *Map) ToUser(x, u []float64) (logJacobian float64) {
+	if m.warp != nil {
+		logJacobian, u = m.warp.Forward(m.unwarped, u), m.unwarped
+	}
 	jacobian := logProduct{product: 1}
 	for i := range m.parts {
 		p := &m.parts[i]
@@ -134,7 +140,7 @@ func (m *Map) ToUser(x, u []float64) (logJacobian float64) {
 			return math.Inf(-1)
 		}
 	}
-	return jacobian.value()
+	return logJacobian + jacobian.value()
 }
 
 // ToFree writes the free coordinates of x, which must meet the constraints, to u.
@@ -152,6 +158,9 @@ func (m *Map) ToFree(u, x []float64) {
 		default:
 			copy(p.coords(u), p.user(x))
 		}
+	}
+	if m.warp != nil {
+		m.warp.Inverse(u)
 	}
 }
 
@@ -172,6 +181,9 @@ func (m *Map) Pull(gu, gx, x []float64) {
 		default:
 			copy(p.coords(gu), p.user(gx))
 		}
+	}
+	if m.warp != nil {
+		m.warp.Pull(gu)
 	}
 }
 

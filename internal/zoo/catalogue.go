@@ -51,7 +51,7 @@ func Hard() []Law {
 }
 
 // Random returns a target of 1 to 100 dimensions with random scales,
-// correlations, skew, tails, edges, curvature or modes.
+// correlations, skew, tails, edges, curvature, funnels or modes.
 func Random(rng *rand.Rand) Law {
 	logUniform := func(lo, hi float64) float64 { return lo * math.Pow(hi/lo, rng.Float64()) }
 	dim := int(logUniform(1, 101))
@@ -68,7 +68,7 @@ func Random(rng *rand.Rand) Law {
 	edge := func() Scalar { return []Scalar{Uniform, HalfNormal, Gamma(1), Gamma(2)}[rng.IntN(4)] }
 	var l Law
 	correlate, shift := rng.IntN(2) == 0, true
-	switch rng.IntN(8) {
+	switch rng.IntN(9) {
 	case 0:
 		l, correlate = Gaussian(dim).Named("Gaussian"), true
 	case 1:
@@ -93,6 +93,8 @@ func Random(rng *rand.Rand) Law {
 		l = l.FunnelOf(min(l.Dim-1, 1+rng.IntN(2*l.Dim)), logUniform(0.1, 0.7))
 	case 7:
 		return randomModes(dim, rng)
+	case 8:
+		l, correlate = randomGroups(max(dim-2, 3), rng).Named("centred groups"), false
 	}
 	if correlate {
 		l = l.Correlated(logUniform(2, 1000), rng)

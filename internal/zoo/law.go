@@ -15,7 +15,7 @@ import (
 	"github.com/ergodic/ergodic/internal/vec"
 )
 
-// A Density returns a normalised log density and, unless grad is nil, fills in
+// A Density returns a log density, normalised unless its Law says otherwise, and, unless grad is nil, fills in
 // its gradient. It may have scratch state.
 type Density func(grad, x []float64) float64
 

@@ -16,6 +16,20 @@ func (c *Climber) Polish(p *Peak) {
 	c.Here.copyFrom(p)
 }
 
+// Remeasure is Polish for a Peak whose widths are only a guess.
+func (c *Climber) Remeasure(p *Peak) {
+	c.Polish(p)
+	c.measureWidths()
+}
+
+// measureWidths rescales the axes. Widths over one standard deviation suit a
+// sampler better than those at a point.
+func (c *Climber) measureWidths() {
+	for i := range c.Slope {
+		c.rescale(i, c.sound(&c.Here, c.Here.Axes.Row(i), 1, 6).width)
+	}
+}
+
 func (c *Climber) polish() (more bool) {
 	if c.Row == 0 && c.Polishes == 0 {
 		c.tryAxes()
@@ -29,10 +43,7 @@ func (c *Climber) polish() (more bool) {
 	}
 	again := c.Here.Summit && c.newton()
 	c.spareSlow()
-	// Widths over one standard deviation suit a sampler better than those at a point.
-	for i := range c.Slope {
-		c.rescale(i, c.sound(&c.Here, c.Here.Axes.Row(i), 1, 6).width)
-	}
+	c.measureWidths()
 	c.Row = 0
 	c.Polishes++
 	if !(c.loss() < 3+float64(len(c.Slope))) { // into a funnel

@@ -1,0 +1,203 @@
+package funnel
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ergodic/ergodic/internal/vec"
+	"github.com/ergodic/ergodic/mh/internal/archive"
+	"github.com/ergodic/ergodic/mh/internal/climb"
+	"github.com/ergodic/ergodic/mh/internal/square"
+)
+
+const (
+	// depth is how far the log mass must fall for the cuts to end.
+	depth = 8
+	// maxCuts bounds the cuts each way from the start.
+	maxCuts = 30
+)
+
+// ScaleAxis returns the coordinate that most changes the widths of the others
+// around u, and whether it does so enough to spoil a Gaussian. widths has those
+// of each coordinate with the rest held.
+func ScaleAxis(o climb.Objective, u, widths []float64, rng *rand.Rand) (axis int, marked bool) {
+	dim, trial := len(u), slices.Clone(u)
+	scores, tried := make([]float64, dim), min(dim-1, 8)
+	for j := range dim {
+		fellows := slices.DeleteFunc(rng.Perm(dim), func(i int) bool { return i == j })[:tried]
+		curvatures := func(sign float64) (all []float64) {
+			trial[j] = u[j] + sign*2*widths[j]
+			middle := o.Value(trial)
+			for _, i := range fellows {
+				trial[i] = u[i] + widths[i]
+				up := o.Value(trial)
+				trial[i] = u[i] - widths[i]
+				all, trial[i] = append(all, 2*middle-up-o.Value(trial)), u[i]
+			}
+			trial[j] = u[j]
+			return all
+		}
+		for _, ratio := range floats.DivTo(make([]float64, tried), curvatures(1), curvatures(-1)) {
+			if change := math.Abs(math.Log(ratio)); change < math.Inf(1) {
+				scores[j] += change / (1 + change/2) / float64(tried)
+			}
+		}
+	}
+	// A score is 8 times the change of a log width per width of the axis.
+	axis = floats.MaxIdx(scores)
+	return axis, scores[axis]/8*math.Sqrt(2*float64(dim)) > 0.25
+}
+
+// A Digger makes the cuts one way along the axis, in steps of a few evaluations
+// per dimension.
+type Digger struct {
+	digging
+	section *section
+	climber *climb.Climber
+}
+
+type digging struct {
+	Axis       int
+	At, Stride float64 // of the cut in hand, and from it to the next
+	Cuts       []Cut   // in the order made
+	Busy       bool
+}
+
+// NewDigger returns a Digger of o in dim dimensions.
+func NewDigger(o climb.Objective, dim int) *Digger {
+	d := &Digger{}
+	d.section = &section{o, &d.digging, make([]float64, dim), make([]float64, dim)}
+	d.climber = climb.New(d.section, dim-1, 0)
+	return d
+}
+
+// Persist saves or restores the work.
+func (d *Digger) Persist(a *archive.Archive) {
+	a.Visit(&d.digging)
+	d.climber.Persist(a)
+}
+
+// Start begins with the cut through u, towards the side that sign gives. widths
+// is as for ScaleAxis.
+func (d *Digger) Start(axis int, u, widths []float64, sign float64) {
+	d.digging = digging{Axis: axis, At: u[axis], Stride: sign * widths[axis]}
+	centre, scales := make([]float64, len(u)-1), make([]float64, len(u)-1)
+	others(centre, u, axis)
+	others(scales, widths, axis)
+	d.begin(centre, square.Diagonal(scales))
+}
+
+// begin refines a guess at a cut, whose shape is a lower triangle.
+func (d *Digger) begin(centre []float64, shape square.Matrix) {
+	height := d.section.Value(centre)
+	if d.Busy = !math.IsInf(height, -1); d.Busy {
+		d.climber.Remeasure(&climb.Peak{At: centre, Height: height, Axes: shape.T(), LogSize: shape.LogDiagonal(), Summit: true})
+	}
+}
+
+// Step does a piece of the work, and tells whether more remains.
+func (d *Digger) Step() (more bool) {
+	if !d.Busy || d.climber.Step() {
+		return d.Busy
+	}
+	cut := newCut(d.At, d.climber.Peak())
+	if sum := cut.LogMass + vec.Sum(cut.LogScale) + vec.Sum(cut.Shear.Data); math.IsNaN(sum - sum) {
+		d.Busy = false
+		return false
+	}
+	if len(d.Cuts) >= 2 {
+		// Interpolation errs by an eighth of what extrapolation did. Where there
+		// is little mass it may err more.
+		allowed := 2 + max(0, topOf(d.Cuts)-cut.LogMass)/2
+		d.Stride *= min(max(math.Sqrt(allowed/d.guess().distance(cut)), 0.5), 2)
+	}
+	d.Cuts = append(d.Cuts, cut)
+	if cut.LogMass < topOf(d.Cuts)-depth || len(d.Cuts) == maxCuts {
+		d.Busy = false
+		return false
+	}
+	d.At += d.Stride
+	next := d.guess()
+	shape := next.shape()
+	if !(d.section.Value(next.Centre) > d.section.Value(cut.Centre)) { // as in a neck, which is soon too narrow for a guess
+		next.Centre = cut.Centre
+	}
+	d.begin(next.Centre, shape)
+	return d.Busy
+}
+
+// guess extrapolates the last two cuts to the place in hand.
+func (d *Digger) guess() Cut {
+	last, before := d.Cuts[len(d.Cuts)-1], d.Cuts[max(len(d.Cuts)-2, 0)]
+	reach := 0.0
+	if len(d.Cuts) > 1 {
+		reach = (d.At - last.At) / (last.At - before.At)
+	}
+	onward := func(from, to []float64) []float64 {
+		next := make([]float64, len(to))
+		vec.Affine2(next, 0, -reach, 1+reach, from, to)
+		return next
+	}
+	return Cut{
+		At: d.At, LogMass: last.LogMass + reach*(last.LogMass-before.LogMass), Shear: last.Shear,
+		Centre: onward(before.Centre, last.Centre), LogScale: onward(before.LogScale, last.LogScale),
+	}
+}
+
+// shape returns the lower triangle whose product with its transpose is the covariance.
+func (c Cut) shape() square.Matrix {
+	scales := make([]float64, len(c.LogScale))
+	vec.Exp(scales, c.LogScale)
+	return c.Shear.Mul(square.Diagonal(scales))
+}
+
+// distance returns about how much the log densities of two cuts differ.
+func (c Cut) distance(to Cut) float64 {
+	offset, z := floats.SubTo(make([]float64, len(c.Centre)), c.Centre, to.Centre), make([]float64, len(c.Centre))
+	vec.MatVec(z, to.shape().InverseTriangle().Data, offset)
+	return floats.Norm([]float64{floats.Norm(z, 2), math.Sqrt2 * floats.Distance(c.LogScale, to.LogScale, 2), c.LogMass - to.LogMass}, 2)
+}
+
+// Join returns the Funnel of two Diggers that started at one point, down and up
+// the axis, if both made some way.
+func Join(down, up *Digger) (f Funnel, ok bool) {
+	if len(down.Cuts) < 2 || len(up.Cuts) < 2 {
+		return Funnel{}, false
+	}
+	cuts := slices.Clone(down.Cuts[1:])
+	slices.Reverse(cuts)
+	cuts = append(cuts, up.Cuts...)
+	floor := topOf(cuts) - depth
+	for len(cuts) > 2 && cuts[1].LogMass < floor {
+		cuts = cuts[1:]
+	}
+	for len(cuts) > 2 && cuts[len(cuts)-2].LogMass < floor {
+		cuts = cuts[:len(cuts)-1]
+	}
+	return Funnel{down.Axis, cuts}, true
+}
+
+// A section is an objective at the place on the axis where a Digger is.
+type section struct {
+	whole   climb.Objective
+	place   *digging
+	u, grad []float64
+}
+
+func (s *section) point(rest []float64) []float64 {
+	join(s.u, rest, s.place.Axis, s.place.At)
+	return s.u
+}
+
+func (s *section) Value(rest []float64) float64      { return s.whole.Value(s.point(rest)) }
+func (s *section) Representable(rest []float64) bool { return s.whole.Representable(s.point(rest)) }
+func (s *section) HasGradient() bool                 { return s.whole.HasGradient() }
+
+func (s *section) Gradient(grad, rest []float64) float64 {
+	value := s.whole.Gradient(s.grad, s.point(rest))
+	others(grad, s.grad, s.place.Axis)
+	return value
+}
