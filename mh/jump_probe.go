@@ -23,7 +23,7 @@ type probing struct {
 
 // planProbes orders the probes, unless the heaviest mode looks Gaussian.
 func (a *jumpAdapter) planProbes(mode *climb.Peak) {
-	if dim := len(mode.At); dim >= minLeadDim && departure(a.kernels[0].free, mode, nil) > 0.25 {
+	if dim := len(mode.At); dim >= minLeadDim && departure(a.kernels[0].free, 12, mode.Draw) > 0.25 {
 		a.Probings = slices.Repeat([]probing{{Left: tmix.ProbesNeeded(dim)/len(a.kernels) + 1}}, len(a.kernels))
 	}
 }

@@ -41,8 +41,10 @@ func (s *survey) weigh() {
 	}
 	top := slices.MaxFunc(s.Modes, func(a, b climb.Peak) int { return cmp.Compare(a.Height, b.Height) }).Height
 	dim := float64(len(s.Modes[0].At))
+	slices.SortStableFunc(s.Modes, func(a, b climb.Peak) int { return cmp.Compare(b.LogMass(), a.LogMass()) })
+	light := s.Modes[0].LogMass() + negligible
 	s.Modes = slices.DeleteFunc(s.Modes, func(m climb.Peak) bool {
-		err := s.endless(&m)
+		err := s.endless(&m, m.LogMass() < light)
 		if err != nil && m.Height >= top+negligible-dim {
 			abort(err)
 		} else if err != nil {
@@ -50,7 +52,6 @@ func (s *survey) weigh() {
 		}
 		return err != nil
 	})
-	slices.SortStableFunc(s.Modes, func(a, b climb.Peak) int { return cmp.Compare(b.LogMass(), a.LogMass()) })
 	heaviest, all := s.Modes[0], len(s.Modes)
 	s.Modes = slices.DeleteFunc(s.Modes, func(m climb.Peak) bool {
 		margin := 0.0
@@ -62,10 +63,12 @@ func (s *survey) weigh() {
 	s.Slight += all - len(s.Modes)
 }
 
-func (s *survey) endless(m *climb.Peak) error {
+// endless returns an error if the density has no end around m. A light peak may
+// be as thin as a flat direction makes one, for lying deep in a funnel.
+func (s *survey) endless(m *climb.Peak, light bool) error {
 	free := s.scouts[0].free
 	widths := m.Axes.T().RowNorms()
-	if err := stretchError(free.w, m.Height, widths, s.scouts[0].climber.Widths(m)); err != nil {
+	if err := stretchError(free.w, m.Height, widths, s.scouts[0].climber.Widths(m)); err != nil && !light {
 		return err
 	}
 	for i := range m.At {

@@ -52,7 +52,6 @@ type findings struct {
 	Slight, Endless       int           // maxima left out
 	Straight              []int         // see straighten
 	Overflow              bool          // there were more than maxModes
-	Departure             float64       // of the heaviest from a Gaussian
 	Funnel                funnel.Funnel // without cuts, if there is none
 }
 
@@ -255,27 +254,21 @@ func (s *survey) conclude() (done bool) {
 		s.weigh()
 		if len(s.init) > 0 || len(s.Modes) == 0 || s.Overflow || hurried || s.Rounds >= maxClimbRounds {
 			s.Stage = sifting
-			s.chooseCoordinates()
+			s.seekFunnel()
 		}
 	case sifting:
 		if s.Rounds++; s.addsMode(peaks) {
 			s.Stage = polishing
 			return false
 		}
-		s.chooseCoordinates()
+		s.seekFunnel()
 	case digging:
-		if !hurried {
-			s.unfunnel()
+		if hurried || !s.unfunnel() {
+			s.straighten()
 		}
 	}
 	s.Stage++
 	return s.Stage == surveyed
-}
-
-func (s *survey) chooseCoordinates() {
-	if !s.seekFunnel() {
-		s.straighten()
-	}
 }
 
 // addsMode merges the peaks if one of them is a new mode of some weight.

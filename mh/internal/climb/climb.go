@@ -10,6 +10,7 @@ package climb
 import (
 	"math"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/ergodic/ergodic/internal/cacheline"
@@ -44,6 +45,17 @@ func (p *Peak) LogMass() float64 { return p.Height + p.LogSize }
 
 // Whitener returns the matrix that takes an offset from At to standard deviations.
 func (p *Peak) Whitener() square.Matrix { return p.Axes.T().Triangle().InverseTriangle() }
+
+// Draw writes a draw from the Gaussian to u, and returns its log density up to a constant.
+func (p *Peak) Draw(u []float64, rng *rand.Rand) (logDensity float64) {
+	copy(u, p.At)
+	for i := range p.At {
+		z := rng.NormFloat64()
+		vec.Axpy(u, z, p.Axes.Row(i))
+		logDensity -= z * z / 2
+	}
+	return logDensity
+}
 
 func (p *Peak) top() (at []float64, height float64) {
 	if len(p.Top) > 0 {

@@ -16,8 +16,9 @@ import (
 const (
 	// depth is how far the log mass must fall for the cuts to end.
 	depth = 8
-	// maxCuts bounds the cuts each way from the start.
-	maxCuts = 30
+	// maxCuts bounds the cuts each way from the start, and maxMisses those that
+	// are dropped for being too unlike the one before.
+	maxCuts, maxMisses = 30, 5
 )
 
 // ScaleAxis returns the coordinate that most changes the widths of the others
@@ -63,7 +64,9 @@ type digging struct {
 	Axis       int
 	At, Stride float64 // of the cut in hand, and from it to the next
 	Cuts       []Cut   // in the order made
+	Misses     int
 	Busy       bool
+	Through    bool // the cuts reach to where there is no mass, or no density
 }
 
 // NewDigger returns a Digger of o in dim dimensions.
@@ -93,7 +96,8 @@ func (d *Digger) Start(axis int, u, widths []float64, sign float64) {
 // begin refines a guess at a cut, whose shape is a lower triangle.
 func (d *Digger) begin(centre []float64, shape square.Matrix) {
 	height := d.section.Value(centre)
-	if d.Busy = !math.IsInf(height, -1); d.Busy {
+	d.Through = math.IsInf(height, -1)
+	if d.Busy = !d.Through; d.Busy {
 		d.climber.Remeasure(&climb.Peak{At: centre, Height: height, Axes: shape.T(), LogSize: shape.LogDiagonal(), Summit: true})
 	}
 }
@@ -103,30 +107,44 @@ func (d *Digger) Step() (more bool) {
 	if !d.Busy || d.climber.Step() {
 		return d.Busy
 	}
-	cut := newCut(d.At, d.climber.Peak())
-	if sum := cut.LogMass + vec.Sum(cut.LogScale) + vec.Sum(cut.Shear.Data); math.IsNaN(sum - sum) {
-		d.Busy = false
+	d.take(newCut(d.At, d.climber.Peak()))
+	if d.Busy = len(d.Cuts) > 0 && !d.Through && len(d.Cuts) < maxCuts && d.Misses <= maxMisses; !d.Busy {
 		return false
 	}
-	if len(d.Cuts) >= 2 {
+	last := d.Cuts[len(d.Cuts)-1]
+	d.At = last.At + d.Stride
+	next := d.guess()
+	if !(d.section.Value(next.Centre) > d.section.Value(last.Centre)) { // as in a neck, which is soon too narrow for a guess
+		next.Centre = last.Centre
+	}
+	d.begin(next.Centre, next.shape())
+	return d.Busy
+}
+
+// take keeps a cut unless the stride to it was too long, and adjusts the stride.
+func (d *Digger) take(cut Cut) {
+	sum := cut.LogMass + vec.Sum(cut.LogScale) + vec.Sum(cut.Shear.Data)
+	excess := sum - sum // NaN for a cut that failed
+	if len(d.Cuts) > 0 {
 		// Interpolation errs by an eighth of what extrapolation did. Where there
 		// is little mass it may err more.
-		allowed := 2 + max(0, topOf(d.Cuts)-cut.LogMass)/2
-		d.Stride *= min(max(math.Sqrt(allowed/d.guess().distance(cut)), 0.5), 2)
+		last := d.Cuts[len(d.Cuts)-1]
+		allowed := 2 + max(0, topOf(d.Cuts)-max(cut.LogMass, last.LogMass))/2
+		excess += d.guess().distance(cut, last) / allowed
+	}
+	if !(excess < 4) {
+		d.Misses++
+		d.Stride /= 2.5
+		return
+	}
+	if len(d.Cuts) >= 2 {
+		// A smooth guess can hide that the centres, which go with the square of
+		// the scale, are about to part.
+		widening := floats.Distance(cut.LogScale, d.Cuts[len(d.Cuts)-1].LogScale, math.Inf(1))
+		d.Stride *= min(max(1/math.Sqrt(excess), 0.5), 2, (1.5+max(0, topOf(d.Cuts)-cut.LogMass)/2)/widening)
 	}
 	d.Cuts = append(d.Cuts, cut)
-	if cut.LogMass < topOf(d.Cuts)-depth || len(d.Cuts) == maxCuts {
-		d.Busy = false
-		return false
-	}
-	d.At += d.Stride
-	next := d.guess()
-	shape := next.shape()
-	if !(d.section.Value(next.Centre) > d.section.Value(cut.Centre)) { // as in a neck, which is soon too narrow for a guess
-		next.Centre = cut.Centre
-	}
-	d.begin(next.Centre, shape)
-	return d.Busy
+	d.Through = cut.LogMass < topOf(d.Cuts)-depth
 }
 
 // guess extrapolates the last two cuts to the place in hand.
@@ -154,17 +172,18 @@ func (c Cut) shape() square.Matrix {
 	return c.Shear.Mul(square.Diagonal(scales))
 }
 
-// distance returns about how much the log densities of two cuts differ.
-func (c Cut) distance(to Cut) float64 {
+// distance returns about how much the log densities of two cuts differ. Their
+// centres are compared in the widths of a third.
+func (c Cut) distance(to, unit Cut) float64 {
 	offset, z := floats.SubTo(make([]float64, len(c.Centre)), c.Centre, to.Centre), make([]float64, len(c.Centre))
-	vec.MatVec(z, to.shape().InverseTriangle().Data, offset)
+	vec.MatVec(z, unit.shape().InverseTriangle().Data, offset)
 	return floats.Norm([]float64{floats.Norm(z, 2), math.Sqrt2 * floats.Distance(c.LogScale, to.LogScale, 2), c.LogMass - to.LogMass}, 2)
 }
 
 // Join returns the Funnel of two Diggers that started at one point, down and up
-// the axis, if both made some way.
+// the axis, if both got through and the scales change steadily.
 func Join(down, up *Digger) (f Funnel, ok bool) {
-	if len(down.Cuts) < 2 || len(up.Cuts) < 2 {
+	if !down.Through || !up.Through || len(down.Cuts) < 2 || len(up.Cuts) < 2 {
 		return Funnel{}, false
 	}
 	cuts := slices.Clone(down.Cuts[1:])
@@ -177,7 +196,13 @@ func Join(down, up *Digger) (f Funnel, ok bool) {
 	for len(cuts) > 2 && cuts[len(cuts)-2].LogMass < floor {
 		cuts = cuts[:len(cuts)-1]
 	}
-	return Funnel{down.Axis, cuts}, true
+	// Where the scales go to and fro, the cuts have met kinks and not a funnel.
+	size := func(i int) float64 { return vec.Sum(cuts[i].LogScale) }
+	travel := 0.0
+	for i := range len(cuts) - 1 {
+		travel += math.Abs(size(i+1) - size(i))
+	}
+	return Funnel{down.Axis, cuts}, travel < 1.2*math.Abs(size(len(cuts)-1)-size(0))
 }
 
 // A section is an objective at the place on the axis where a Digger is.

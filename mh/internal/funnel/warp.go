@@ -10,6 +10,7 @@ package funnel
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -135,21 +136,54 @@ func (w *Warp) Pull(grad []float64) {
 	join(grad, w.a, w.Axis, grad[w.Axis]+byShare/(w.hi.At-w.lo.At))
 }
 
-// LogMass returns the log of the mass per unit of the axis at the latest point,
-// as the cuts have it.
-func (w *Warp) LogMass() float64 { return w.logMass }
+// Covers tells whether a peak of the density, in u, is a part of the funnel or
+// is slight beside it.
+func (w *Warp) Covers(p *climb.Peak) bool {
+	v := slices.Clone(p.At)
+	w.Inverse(v)
+	whole := w.Peak()
+	return p.LogMass() < whole.LogMass()-depth || w.between && vec.Dot(w.x, w.x) < 9+float64(len(v))
+}
+
+// profile returns even places along the axis, and the log of the mass at each,
+// relative to the largest.
+func (f Funnel) profile() (at, logMass []float64) {
+	const places = 200
+	w, top := NewWarp(f), topOf(f.Cuts)
+	at = floats.Span(make([]float64, places), f.Cuts[0].At, f.Cuts[len(f.Cuts)-1].At)
+	for _, place := range at {
+		w.locate(place)
+		logMass = append(logMass, w.logMass-top)
+	}
+	return at, logMass
+}
+
+// Sampler returns a func that draws a v from the density as the cuts have it,
+// and returns its log density up to a constant.
+func (f Funnel) Sampler() func(v []float64, rng *rand.Rand) (logDensity float64) {
+	at, logMass := f.profile()
+	below := make([]float64, len(at))
+	vec.Exp(below, logMass)
+	floats.CumSum(below, below)
+	return func(v []float64, rng *rand.Rand) float64 {
+		for i := range v {
+			v[i] = rng.NormFloat64()
+		}
+		i, _ := slices.BinarySearch(below, rng.Float64()*below[len(below)-1])
+		v[f.Axis] = 0
+		logDensity := logMass[i] - vec.Dot(v, v)/2
+		v[f.Axis] = at[i]
+		return logDensity
+	}
+}
 
 // Peak returns the Gaussian that approximates the density in v.
 func (f Funnel) Peak() climb.Peak {
-	const places = 200
-	w, first, last := NewWarp(f), f.Cuts[0].At, f.Cuts[len(f.Cuts)-1].At
-	top, at, weights := topOf(f.Cuts), floats.Span(make([]float64, places), first, last), make([]float64, places)
-	for i := range at {
-		w.locate(at[i])
-		weights[i] = math.Exp(w.logMass - top)
-	}
+	at, weights := f.profile()
+	vec.Exp(weights, weights)
 	mean, sd := stat.PopMeanStdDev(at, weights)
-	sd = math.Hypot(sd, (last-first)/places)
+	sd = math.Hypot(sd, at[1]-at[0])
+	w := NewWarp(f)
 	w.locate(mean)
 	dim := len(w.x) + 1
 	p := climb.Peak{At: make([]float64, dim), Height: w.logMass, Axes: square.Identity(dim), LogSize: math.Log(sd), Settled: true}
