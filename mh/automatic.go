@@ -7,11 +7,10 @@ func (automatic) plan(t targetTraits) (plan, error) {
 	if blocks := setApart(t.model.space, automatic{}); blocks != nil {
 		return blocks.plan(t)
 	}
-	var basis Method = Metropolis{}
-	if t.gradient {
-		basis = NUTS{}
+	if !t.gradient {
+		return Metropolis{}.plan(t)
 	}
-	p, err := basis.plan(t)
+	p, err := NUTS{}.plan(t)
 	p.unfunnel = true
 	return p, err
 }

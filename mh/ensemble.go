@@ -45,7 +45,7 @@ func (m Ensemble) plan(t targetTraits) (plan, error) {
 	case !(m.Stretch >= 0 && m.Differential >= 0) || math.IsInf(m.Stretch+m.Differential, 0):
 		return plan{}, errorf(ErrConfig, "Ensemble.Stretch and Differential are %v and %v; they must be finite and not negative", m.Stretch, m.Differential)
 	}
-	return plan{climb: t.climbable()}, t.needSmooth("Ensemble")
+	return plan{climb: t.climbable(), unfunnel: true}, t.needSmooth("Ensemble")
 }
 
 // An ensembleAdapter scatters the walkers, tunes the length of the

@@ -64,7 +64,7 @@ func (f FastSlow) plan(t targetTraits) (plan, error) {
 	}
 	p, err := Metropolis{}.plan(t)
 	if err == nil {
-		p.gradient, p.effort = false, 20
+		p.gradient, p.unfunnel, p.effort = false, false, 20
 		p.slow, err = f.slowCoordinates(t.model.space, t.model.target)
 	}
 	return p, err

@@ -42,7 +42,7 @@ func endless(w *walker, height float64, part func(i int) float64) error {
 	}
 	var names []string
 	for i := range w.space.Free() {
-		if part(i) >= largest/10 && len(names) < 8 {
+		if !(part(i) < largest/10) && len(names) < 8 {
 			names = append(names, w.space.FreeName(i))
 		}
 	}

@@ -31,7 +31,7 @@ type jumpLessons struct {
 	Stickiness      float64           // how many times longer than usual they took to leave the worst draws
 	Overshoots      bool              // the frozen nudges are jumps beyond the centre
 	Reshaped        bool              // the fit has since got a lead or a far better bend
-	Escorted        bool
+	Escorted        bool              // another kernel makes the local moves
 	SplitFailures   int
 
 	// While Luring, the chains sample the target times a factor that grows with

@@ -38,7 +38,7 @@ func (m Metropolis) plan(t targetTraits) (plan, error) {
 		return plan{}, errorf(ErrTooLarge, "Metropolis tunes itself for up to %d parameters, not %d; "+
 			"give the Target a gradient (fit/expr writes it for you), or split it into blocks", MaxTunedDim, t.dim)
 	}
-	return plan{climb: true, gradient: t.gradient, straighten: true}, nil
+	return plan{climb: true, gradient: t.gradient, straighten: true, unfunnel: true}, nil
 }
 
 func (m Metropolis) newAdapter(s setup) adapter {

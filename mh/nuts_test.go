@@ -35,7 +35,7 @@ func TestNUTSReachesTheNeckOfNealsFunnel(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes some seconds")
 	}
-	res := converged(t, zoo.Gaussian(10).Funnel(1.5).Target(true), mh.Config{MinESS: 400})
+	res := converged(t, zoo.Gaussian(10).Funnel(1.5).Target(true), mh.Config{Method: mh.NUTS{}, MinESS: 400, MaxEvaluations: 30_000_000})
 	mhtest.Marginal(t, res.Draws, "x[1]", distuv.UnitNormal)
 	mhtest.SD(t, res.Draws, "x[1]", 1)
 }

@@ -44,7 +44,7 @@ func (r *run) execute(ctx context.Context, t Target, cfg Config) (*Result, error
 		r.deliver(false)
 		err = do(func() {})
 	}
-	if r.Phase == Starting && (errors.Is(err, ErrImproper) || errors.Is(err, ErrGradient)) {
+	if r.Phase != Sampling && (errors.Is(err, ErrImproper) || errors.Is(err, ErrGradient)) {
 		if cause := shielded(cfg.Workers == 1, r.retestStarts); errors.Is(cause, ErrDensity) {
 			err = cause
 		}

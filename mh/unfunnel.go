@@ -30,7 +30,7 @@ func (s *survey) seekFunnel() {
 		return
 	}
 	sc, mode := s.scouts[0], &s.Modes[0]
-	if departure(sc.free, 12, mode.Draw) < 1.5 {
+	if departure(sc.free, 12, mode.Draw) < 0.75 {
 		return
 	}
 	widths := sc.climber.Widths(mode)

@@ -15,7 +15,25 @@ import (
 )
 
 func init() {
-	commands["calibrate"] = command{"count wrong and refused default runs on random targets with known laws", calibrate}
+	commands["calibrate"] = command{"count wrong and refused runs on random targets with known laws", calibrate}
+}
+
+// calibratedMethods makes each method for a number of parameters.
+var calibratedMethods = map[string]func(dim int) mh.Method{
+	"default":    func(int) mh.Method { return nil },
+	"Metropolis": func(int) mh.Method { return mh.Metropolis{} },
+	"NUTS":       func(int) mh.Method { return mh.NUTS{} },
+	"Slice":      func(int) mh.Method { return mh.Slice{} },
+	"Ensemble":   func(int) mh.Method { return mh.Ensemble{} },
+	"Tempered":   func(int) mh.Method { return mh.Tempered{} },
+	"FastSlow":   func(dim int) mh.Method { return mh.FastSlow{Slow: dim / 2, CostRatio: 10} },
+	"Blocks": func(dim int) mh.Method {
+		blocks := make(mh.Blocks, 2)
+		for i := range dim {
+			blocks[2*i/dim].Params = append(blocks[2*i/dim].Params, i)
+		}
+		return blocks
+	},
 }
 
 // calibrationRow counts the outcomes for one family of targets.
@@ -31,18 +49,30 @@ func calibrate(args []string) error {
 	runs := flags.Uint64("runs", 1000, "the number of runs; odd seeds get the gradient")
 	family := flags.String("family", "", "only the targets whose family has this in its name")
 	dims := flags.Int("dims", 100, "only the targets of at most so many dimensions")
+	method := flags.String("method", "default", "one of "+strings.Join(slices.Sorted(maps.Keys(calibratedMethods)), ", "))
 	verbose := flags.Bool("v", false, "print every run")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
+	newMethod := calibratedMethods[*method]
+	if newMethod == nil {
+		return fmt.Errorf("there is no method %q; see -help", *method)
+	}
+	leastDim := 1
+	if *method == "FastSlow" || *method == "Blocks" {
+		leastDim = 2
+	}
 	rows := map[string]*calibrationRow{}
 	for seed := *first; seed < *first+*runs; seed++ {
 		trial := zoo.NewTrial(seed)
-		if !strings.Contains(trial.Law.Name, *family) || trial.Law.Dim > *dims {
+		if !strings.Contains(trial.Law.Name, *family) || trial.Law.Dim < leastDim || trial.Law.Dim > *dims {
 			continue
 		}
+		if *method == "NUTS" {
+			trial.Target = trial.Law.Target(true)
+		}
 		start := time.Now()
-		res, err := mh.Sample(context.Background(), trial.Target, mh.Config{Seed: seed})
+		res, err := mh.Sample(context.Background(), trial.Target, mh.Config{Method: newMethod(trial.Law.Dim), Seed: seed})
 		elapsed := time.Since(start)
 		var scores, control zoo.Scores
 		if err == nil {
