@@ -52,8 +52,7 @@ func (c *chooser) watching() bool {
 
 func (c *chooser) tune(k int) {
 	if nuts := c.nuts.kernels[k]; c.Stage == usingBoth && nuts.free.w.rng.Float64() < c.Share {
-		nuts.step()
-		c.jumps.watch(k)
+		c.jumps.tuneBy(k, nuts)
 	} else if c.current().tune(k); c.watching() {
 		c.jumps.watch(k)
 	}
@@ -112,7 +111,7 @@ func (c *chooser) afterBoth(t tuning) tuning {
 		c.Stage = usingNUTS
 		return tuning{ready: true, tau: c.TauNUTS}
 	}
-	t.ready = t.ready && c.MixedWindows > 1 || c.MixedWindows > 6
+	t.ready = t.ready && c.MixedWindows > 1 || c.MixedWindows > 8
 	return t
 }
 

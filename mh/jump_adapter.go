@@ -164,12 +164,28 @@ func (a *jumpAdapter) watch(chain int) {
 	a.remember(chain)
 }
 
-// escort leaves the local moves to another kernel, whose steps are watched.
+// escort leaves the local moves to another kernel; see tuneBy.
 func (a *jumpAdapter) escort() {
 	a.Escorted, a.Luring, a.Lured = true, false, 0
 	t := a.poolSteps()
 	t.Share = a.shares(0)
 	a.adopt(t)
+}
+
+// tuneBy lets a reversible kernel make a step of warm-up. Taking the step back
+// by the Metropolis rule keeps the chain as lured as the jumps have it.
+func (a *jumpAdapter) tuneBy(chain int, escort kernel) {
+	k := a.kernels[chain]
+	k.follow()
+	w, before := k.free.w, k.logWeight()
+	logp := w.logp
+	copy(k.free.gx, w.x)
+	escort.step()
+	if k.follow(); a.Luring && !w.accepts(a.lure(k.logWeight())-a.lure(before)) {
+		w.moveTo(k.free.gx, logp)
+		k.follow()
+	}
+	a.remember(chain)
 }
 
 // poolWatched renews the fit from all that was watched.
@@ -220,7 +236,8 @@ func (a *jumpAdapter) pool() tuning {
 		a.Lured++
 	}
 	ready := !split && ess >= need
-	a.Luring = !a.conditional && !a.Escorted && a.JumpRate > 0.1 && (a.Luring || a.Windows > 1 && !a.fitsWell())
+	doubtful := a.Windows > 1 && !a.fitsWell() && (!a.Escorted || a.Stickiness > 15)
+	a.Luring = !a.conditional && a.JumpRate > 0.1 && (a.Luring || doubtful)
 	if ready && a.Luring && a.Lured >= 2 {
 		a.Luring, a.Last, a.Length = false, true, max(a.Length/4, 20)
 	}
