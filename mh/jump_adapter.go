@@ -38,6 +38,7 @@ type jumpLessons struct {
 	// the target's excess over the fit. That draws them into tails which the fit
 	// misses and which they would otherwise reach too rarely to learn.
 	Luring, Last bool    // Last: the window after that, which leaves the fit alone
+	Stuck        bool    // the last window was too sticky to be ready
 	Lured        int     // windows
 	LogMass      float64 // of the target, by importance sampling
 }
@@ -238,7 +239,9 @@ func (a *jumpAdapter) pool() tuning {
 	ready := !split && ess >= need
 	doubtful := a.Windows > 1 && !a.fitsWell() && (!a.Escorted || a.Stickiness > 15)
 	a.Luring = !a.conditional && a.JumpRate > 0.1 && (a.Luring || doubtful)
-	if ready && a.Luring && a.Lured >= 2 {
+	// After a window that stuck in a tail, one that mixes well may just have missed it.
+	proven := ready && !a.Stuck
+	if a.Stuck = sticky && !ready && !a.Escorted; proven && a.Luring && a.Lured >= 2 {
 		a.Luring, a.Last, a.Length = false, true, max(a.Length/4, 20)
 	}
 	if a.fitsWell() { // the rate tells more than a short window's effective size
