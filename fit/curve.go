@@ -61,8 +61,10 @@ func (m *Model) Formula(f func(x expr.Expr) expr.Expr) *Curve {
 		return c
 	}
 	out := c.apply(expr.Params(c.base, formulaBlock).Named("x"))
-	var err error
-	if c.program, err = expr.Compile(c.base+formulaBlock, out); err != nil {
+	err := m.refuseForeign("a Formula", out)
+	if err != nil {
+		m.changed(err)
+	} else if c.program, err = expr.Compile(c.base+formulaBlock, out); err != nil {
 		m.changed(errorf(ErrModel, "Formula, tried on %d points: %w", formulaBlock, err))
 	} else if m.slots != c.base {
 		m.changed(errorf(ErrModel, "the func of a Formula declares parameters or funcs; declare them before it"))

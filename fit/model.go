@@ -31,6 +31,7 @@ type Model struct {
 // expression has its slots in one vector, the state.
 type declarations struct {
 	slots   int
+	scope   expr.Scope
 	params  []*Param
 	origin  *Model // for a toy, the Model that declared its curves
 	feeds   []feed
@@ -78,12 +79,15 @@ func (m *Model) claim(name string) {
 // and returns the first of them and the leaf that reads them.
 func (m *Model) reserve(n int) (int, expr.Expr) {
 	slot := m.slots
+	if slot == 0 {
+		m.scope = expr.NewScope()
+	}
 	m.slots += max(n, 1)
 	m.changed(nil)
 	if n == 0 {
-		return slot, expr.Param(slot)
+		return slot, m.scope.Mark(expr.Param(slot))
 	}
-	return slot, expr.Params(slot, n)
+	return slot, m.scope.Mark(expr.Params(slot, n))
 }
 
 // feed returns the leaf that takes its values from fill.
@@ -116,8 +120,18 @@ func (m *Model) expression(where string, v expr.Operand) expr.Expr {
 	e := expr.Of(v)
 	if err := e.Err(); err != nil {
 		m.changed(errorf(ErrModel, "%s: %w", where, err))
+	} else if err := m.refuseForeign(where, e); err != nil {
+		m.changed(err)
 	}
 	return e
+}
+
+// refuseForeign returns an error if one of the values reads a parameter that is not d's.
+func (d *declarations) refuseForeign(where string, values ...expr.Expr) error {
+	if slices.ContainsFunc(values, d.scope.Foreign) {
+		return errorf(ErrModel, "%s uses a parameter of another Model; each Model must declare its own", where)
+	}
+	return nil
 }
 
 // Func turns a Go func of parameters into a value for [Model.Derived],

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -17,7 +18,7 @@ import (
 // expressions: scalars, or vectors as long as y. It is Stan's y ~ dist.
 func (m *Model) Observe(y []float64, dist expr.Dist) {
 	o, err := newObservation(slices.Clone(y), dist)
-	m.add("Observe", o, err)
+	m.add("Observe", o, cmp.Or(err, m.refuseForeign("the distribution", dist.Args()...)))
 }
 
 // An observation is a term whose law is an expr.Dist.

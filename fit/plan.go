@@ -105,9 +105,14 @@ func (p *plan) orderPriors() error {
 			return errorf(ErrModel, "the prior of %s depends on %[1]s itself; give such a joint density to Model.LogLikelihood", v.name)
 		}
 		status[v] = visiting
+		if v.formula != nil {
+			if err := p.refuseForeign("the prior of "+v.name, v.formula.Args()...); err != nil {
+				return err
+			}
+		}
 		for _, slot := range v.dependencies() {
 			if slot >= p.slots {
-				return errorf(ErrModel, "the prior of %s uses a parameter of another Model", v.name)
+				return errorf(ErrModel, "the prior of %s reads slot %d, which is no parameter's", v.name, slot)
 			}
 			if p.feedAt(slot) != nil {
 				v.improper = errorf(ErrImproperPrior, "the prior of %s depends on a Go func, so it cannot be drawn from; write that func as an expression", v.name)

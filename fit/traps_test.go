@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -156,6 +157,24 @@ func TestLowerMinimumFoundWhileProfiling(t *testing.T) {
 	}
 }
 
+func TestAParameterOfAnotherModelIsRefused(t *testing.T) {
+	var other fit.Model
+	stray := other.Param("stray")
+	for name, use := range map[string]func(m *fit.Model, own *fit.Param){
+		"LogLikelihood": func(m *fit.Model, own *fit.Param) { m.LogLikelihood(expr.Square(own.Sub(stray)).Neg()) },
+		"Derived":       func(m *fit.Model, _ *fit.Param) { m.Derived("twice", stray.Mul(2)) },
+		"Observe":       func(m *fit.Model, own *fit.Param) { m.Observe(someY, expr.Normal(own, expr.Exp(stray))) },
+		"prior":         func(m *fit.Model, _ *fit.Param) { m.Param("b").Prior(expr.Normal(stray, 1)) },
+		"Formula": func(m *fit.Model, _ *fit.Param) {
+			m.ChiSquare(some, m.Formula(func(x expr.Expr) expr.Expr { return x.Mul(stray) }))
+		},
+	} {
+		var m fit.Model
+		use(&m, m.Param("own"))
+		wantError(t, m.Err(), fit.ErrModel, name, "another Model")
+	}
+}
+
 func TestWrongIntegralsAreCaught(t *testing.T) {
 	events := fit.Events{X: simulatedDecays(1000), Hi: 15}
 	var m fit.Model
@@ -167,6 +186,11 @@ func TestWrongIntegralsAreCaught(t *testing.T) {
 	post, err := m.Sample(t.Context(), mh.Config{})
 	wantError(t, err, fit.ErrModel, "not the curve's antiderivative")
 	wantError(t, m.CheckDraws(post.Draws), fit.ErrModel, "not the curve's antiderivative")
+	cfg := mh.Config{Checkpoint: filepath.Join(t.TempDir(), "run.ckpt")}
+	for range 2 { // the second call only reads the finished run
+		_, err = mh.Sample(t.Context(), &m, cfg)
+		wantError(t, err, fit.ErrModel, "not the curve's antiderivative")
+	}
 
 	var flat fit.Model
 	flat.Param("tau").Range(0.1, 20)

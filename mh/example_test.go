@@ -7,12 +7,14 @@ import (
 	"log"
 	"math"
 	"math/rand/v2"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
 	"gonum.org/v1/gonum/stat/distuv"
 	"gonum.org/v1/gonum/stat/samplemv"
 
+	"github.com/ergodic/ergodic/diag"
 	"github.com/ergodic/ergodic/markov"
 	"github.com/ergodic/ergodic/mh"
 )
@@ -163,4 +165,44 @@ func ExampleFastSlow() {
 	}
 	fmt.Printf("%.1f ± %.2f\n", res.Draws.Mean(0), res.Draws.SD(0))
 	// Output: 3.0 ± 0.02
+}
+
+// Neal's funnel, in which the first parameter sets the scale of the others over
+// many orders of magnitude, needs no rewriting.
+func ExampleSample_funnel() {
+	target := mh.Func(10, func(x []float64) float64 {
+		logp, spread := distuv.Normal{Sigma: 3}.LogProb(x[0]), distuv.Normal{Sigma: math.Exp(x[0] / 2)}
+		for _, v := range x[1:] {
+			logp += spread.LogProb(v)
+		}
+		return logp
+	})
+	res, err := mh.Sample(context.Background(), target, mh.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, how, _ := strings.Cut(res.Method, "; ")
+	fmt.Printf("%s, whose sd is %.0f\n", how, res.Draws.SD(0))
+	// Output: rescaled along x[1], whose sd is 3
+}
+
+// smallAngle is a pendulum's posterior by a formula that holds for small angles.
+type smallAngle struct{}
+
+func (smallAngle) Dim() int { return 1 }
+func (smallAngle) LogProb(x []float64) float64 {
+	return distuv.Normal{Mu: 0.9, Sigma: 0.1}.LogProb(x[0])
+}
+
+func (smallAngle) CheckDraws(d *diag.Draws) error {
+	if d.Quantile(0, 0.95) > 0.3 {
+		return errors.New("the angle is not small")
+	}
+	return nil
+}
+
+func ExampleChecker() {
+	_, err := mh.Sample(context.Background(), smallAngle{}, mh.Config{})
+	fmt.Println(err)
+	// Output: the angle is not small
 }

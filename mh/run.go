@@ -51,7 +51,8 @@ func (r *run) execute(ctx context.Context, t Target, cfg Config) (*Result, error
 	}
 	r.deliver(true)
 	if r.recalled != nil {
-		return recall(r.Checkpoint, r.recalled)
+		res, err := recall(r.Checkpoint, r.recalled)
+		return res, cmp.Or(r.askTarget(res), err)
 	}
 	res := r.finalResult()
 	if err == nil { // or else a step may stand half made

@@ -171,3 +171,10 @@ func ExampleDist_Sampler() {
 	fmt.Printf("mean %.1f\n", stat.Mean(times, nil))
 	// Output: mean 2.0
 }
+
+func ExampleScope() {
+	mine, theirs := expr.NewScope(), expr.NewScope()
+	a, b := mine.Mark(expr.Param(0)), theirs.Mark(expr.Param(0))
+	fmt.Println(mine.Foreign(a.Mul(2)), mine.Foreign(a.Mul(b)))
+	// Output: false true
+}

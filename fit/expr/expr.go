@@ -8,8 +8,8 @@ import (
 )
 
 // An Expr is a scalar or a vector, constant or dependent on parameters. It is
-// immutable, and safe to share between models and goroutines. The zero Expr is
-// not valid: start a sum from Of(0).
+// immutable, and safe to share between goroutines. The zero Expr is not valid:
+// start a sum from Of(0).
 type Expr struct{ node *engine.Node }
 
 // An Operand is an [Expr], a type that embeds one, a float64 or an int, or a

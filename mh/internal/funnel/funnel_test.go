@@ -33,7 +33,7 @@ func TestAWarpHasItsInverseJacobianAndGradient(t *testing.T) {
 			for i := range dim - 1 {
 				floats.ScaleTo(shear.Row(i)[:i], 0.3, normals(i, rng))
 			}
-			f.Cuts = append(f.Cuts, Cut{At: float64(at), Centre: normals(dim-1, rng), LogScale: normals(dim-1, rng), Shear: shear})
+			f.Cuts = append(f.Cuts, Cut{At: float64(at), Centre: normals(dim-1, rng), LogScale: floats.ScaleTo(make([]float64, dim-1), 0.3, normals(dim-1, rng)), Shear: shear})
 		}
 		w, v, u := NewWarp(f), normals(dim, rng), make([]float64, dim)
 		v[f.Axis] = float64(rng.IntN(5)-1) + 0.1 + 0.8*rng.Float64() // between or beyond the cuts, and off their kinks

@@ -26,6 +26,7 @@ type Node struct {
 
 	// Of a recorded node.
 	Reach int    // the number of slots up to the last that it reads
+	Scope uint32 // of its Inputs: 0 if none has one, or ManyScopes
 	terms int32  // the length of the chain of scalar additions that ends here
 	shape uint32 // a hash of the operations of its top few levels
 
@@ -34,6 +35,9 @@ type Node struct {
 	impl *Node
 	pair [2]*Node // backs short Args
 }
+
+// ManyScopes is the Scope of a node whose Inputs have several.
+const ManyScopes = 1<<32 - 1
 
 // Aux holds the constants of a node that do not fit in a Node.
 type Aux struct {
@@ -91,6 +95,11 @@ func constantOf(n *Node) *Node { return &Node{Op: Const, Len: n.Len, Value: n.Va
 func (n *Node) summarise() {
 	for _, a := range n.Args {
 		n.Reach, n.shape = max(n.Reach, a.Reach), 3*n.shape+a.shape
+		if n.Scope == 0 {
+			n.Scope = a.Scope
+		} else if a.Scope != 0 && a.Scope != n.Scope {
+			n.Scope = ManyScopes
+		}
 		if n.Len == 0 && (n.Op == Add || n.Op == Sub) {
 			n.terms = max(n.terms, a.terms+1)
 		}
