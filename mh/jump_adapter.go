@@ -30,7 +30,7 @@ type jumpLessons struct {
 	JumpRate        float64           // the acceptance rate of jumps in the last window
 	Stickiness      float64           // how many times longer than usual they took to leave the worst draws
 	Overshoots      bool              // the frozen nudges are jumps beyond the centre
-	Reshaped        bool              // the fit has since got a lead or a far better bend
+	Reshaped        bool              // the fit has since got a far better bend
 	Escorted        bool              // another kernel makes the local moves
 	SplitFailures   int
 
@@ -107,7 +107,13 @@ func (a *jumpAdapter) persist(ar *archive.Archive) {
 	}
 }
 
-func (a *jumpAdapter) window() int         { return a.Length }
+func (a *jumpAdapter) window() int {
+	if a.Probings != nil {
+		return a.Probings[0].Quota
+	}
+	return a.Length
+}
+
 func (a *jumpAdapter) kernel(k int) kernel { return a.kernels[k] }
 
 func (a *jumpAdapter) tune(chain int) {
@@ -200,6 +206,11 @@ func (a *jumpAdapter) poolWatched() {
 }
 
 func (a *jumpAdapter) pool() tuning {
+	if a.Probings != nil {
+		a.seekLead()
+		a.trace.reset()
+		clear(a.Scores)
+	}
 	from, to := a.trace.settled()
 	if to-from < 12 {
 		return tuning{tau: 1}
@@ -263,10 +274,9 @@ func (a *jumpAdapter) fitsWell() bool {
 // its kind. A failure to split counts only if the window was telling.
 func (a *jumpAdapter) refit(maySplit, telling bool) (changed bool) {
 	t, points := a.poolSteps(), a.trace.points()
-	led := a.seekLead(&t)
 	old, oldWidths := t.Fit, a.Widths
 	changed = a.reshape(&t, points)
-	a.Reshaped = led || changed
+	a.Reshaped = changed
 	if !changed && maySplit && a.SplitFailures < 2 && t.Fit[0].WalkDim() <= tmix.MaxSplitDim {
 		if t.Fit, changed = t.Fit.Split(points); !changed && telling {
 			a.SplitFailures++

@@ -14,25 +14,24 @@ import (
 const minLeadDim = 5
 
 // A probing is one chain's share of the gradients from which the fit finds its
-// lead. It takes one with each step of the first window.
+// lead. It takes one with each step of a short window before all others.
 type probing struct {
-	Left   int // tries
-	Probes []tmix.Probe
-	_      cacheline.Pad
+	Quota, Tries int
+	Probes       []tmix.Probe
+	_            cacheline.Pad
 }
 
 // planProbes orders the probes, unless the heaviest mode looks Gaussian.
 func (a *jumpAdapter) planProbes(mode *climb.Peak) {
-	if dim := len(mode.At); dim >= minLeadDim && departure(a.kernels[0].free, 12, mode.Draw) > 0.25 {
-		a.Probings = slices.Repeat([]probing{{Left: tmix.ProbesNeeded(dim)/len(a.kernels) + 1}}, len(a.kernels))
+	if len(mode.At) >= minLeadDim && departure(a.kernels[0].free, 12, mode.Draw) > 0.25 {
+		a.Probings = slices.Repeat([]probing{{Quota: tmix.ProbesNeeded(len(mode.At))/len(a.kernels) + 1}}, len(a.kernels))
 	}
 }
 
 func (p *probing) step(k *jumpKernel) {
-	if p.Left == 0 {
+	if p.Tries++; p.Tries > p.Quota {
 		return
 	}
-	p.Left--
 	fit, dim := &k.Fit[0], len(k.Axis)
 	probe := tmix.Probe{Z: make([]float64, dim), G: make([]float64, dim)}
 	u := k.there.U
@@ -56,15 +55,16 @@ func (p *probing) step(k *jumpKernel) {
 	}
 }
 
-// seekLead gives the fit of t the lead that the probes show, if any.
-func (a *jumpAdapter) seekLead(t *jumpTuning) (found bool) {
+// seekLead gives the fit the lead that the probes show, if any.
+func (a *jumpAdapter) seekLead() {
 	var probes []tmix.Probe
 	for _, p := range a.Probings {
 		probes = append(probes, p.Probes...)
 	}
 	a.Probings = nil
-	if t.Fit, found = t.Fit.WithLead(probes); found {
-		t.Walk = bestWalk(t.Fit[0].WalkDim())
+	t := a.poolSteps()
+	if led, found := t.Fit.WithLead(probes); found {
+		t.Fit, t.Walk = led, bestWalk(led[0].WalkDim())
+		a.adopt(t)
 	}
-	return found
 }

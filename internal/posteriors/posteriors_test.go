@@ -44,6 +44,9 @@ func TestPosteriorsMatchTheirReferences(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
+				if name == radonName {
+					p.useExactRadon(t)
+				}
 				var scores zoo.Scores
 				for seed := uint64(1); seed <= 20; seed++ {
 					res, err := p.Model().Sample(t.Context(), mh.Config{MinESS: 2000, Seed: seed})
