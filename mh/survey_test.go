@@ -59,11 +59,13 @@ func TestANarrowModeBesideAWideOneIsFound(t *testing.T) {
 	}
 }
 
+// At a mode the values on either side dwarf their difference, and so does their rounding.
 func TestARightGradientPassesAtTheMode(t *testing.T) {
+	const dim = 110 // too many for a climb, so the chains stay where they start
 	for _, width := range []float64{1e-9, 1e-6, 1e-3, 1} {
-		l := zoo.Product(zoo.Gumbel, zoo.Normal, zoo.Gumbel).Scaled([]float64{0, 3, 0}, slices.Repeat([]float64{width}, 3))
-		start := slices.Repeat([][]float64{{0, 3, 0}}, 4)
-		converged(t, l.Target(true), mh.Config{Method: mh.NUTS{}, Init: start, Draws: 10, SkipVerdict: true})
+		l := zoo.Gaussian(dim).Scaled(make([]float64, dim), slices.Repeat([]float64{width}, dim))
+		start := slices.Repeat([]float64{1e-16 * width}, dim)
+		converged(t, l.Target(true), mh.Config{Init: slices.Repeat([][]float64{start}, 4), Warmup: mh.NoWarmup, Draws: 1, SkipVerdict: true})
 	}
 }
 
