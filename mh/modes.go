@@ -41,18 +41,23 @@ func (s *survey) weigh() {
 	}
 	top := slices.MaxFunc(s.Modes, func(a, b climb.Peak) int { return cmp.Compare(a.Height, b.Height) }).Height
 	dim := float64(len(s.Modes[0].At))
-	slices.SortStableFunc(s.Modes, func(a, b climb.Peak) int { return cmp.Compare(b.LogMass(), a.LogMass()) })
-	light := s.Modes[0].LogMass() + negligible
-	s.Modes = slices.DeleteFunc(s.Modes, func(m climb.Peak) bool {
-		err := s.endless(&m, m.LogMass() < light)
-		if err != nil && m.Height >= top+negligible-dim {
+	byMass := func(a, b climb.Peak) int { return cmp.Compare(b.LogMass(), a.LogMass()) }
+	heaviest := slices.MinFunc(s.Modes, byMass)
+	var finite []climb.Peak
+	for _, m := range s.Modes {
+		switch err := s.endless(&m, m.LogMass() < heaviest.LogMass()+negligible); {
+		case err == nil:
+			finite = append(finite, m)
+		case m.Height >= top+negligible-dim:
 			abort(err)
-		} else if err != nil {
+		default:
 			s.Endless++
 		}
-		return err != nil
-	})
-	heaviest, all := s.Modes[0], len(s.Modes)
+	}
+	s.Modes = finite
+	slices.SortStableFunc(s.Modes, byMass)
+	heaviest = s.Modes[0]
+	all := len(s.Modes)
 	s.Modes = slices.DeleteFunc(s.Modes, func(m climb.Peak) bool {
 		margin := 0.0
 		if !m.Summit || !heaviest.Summit {
@@ -66,11 +71,18 @@ func (s *survey) weigh() {
 // endless returns an error if the density has no end around m. A light peak may
 // be as thin as a flat direction makes one, for lying deep in a funnel.
 func (s *survey) endless(m *climb.Peak, light bool) error {
-	free := s.scouts[0].free
-	widths := m.Axes.T().RowNorms()
-	if err := stretchError(free.w, m.Height, widths, s.scouts[0].climber.Widths(m)); err != nil && !light {
-		return err
+	free, climber := s.scouts[0].free, s.scouts[0].climber
+	stretched := func() error { return stretchError(free.w, m.Height, m.Axes.T().RowNorms(), climber.Widths(m)) }
+	if !light && stretched() != nil {
+		if !m.Settled { // its axes may be those of a wider place
+			climber.Remeasure(m)
+			*m = *climber.Peak()
+		}
+		if err := stretched(); err != nil {
+			return err
+		}
 	}
+	widths := m.Axes.T().RowNorms()
 	for i := range m.At {
 		if err := escapeError(free, m.At, m.Height, m.Axes.Row(i), widths); err != nil {
 			return err

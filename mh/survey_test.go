@@ -29,14 +29,14 @@ func TestFunnelsAreRescaled(t *testing.T) {
 	}
 }
 
-// Some climbs end far down the neck, where they look like another mode or a flat direction.
-func TestTheNeckOfAFunnelIsNoMode(t *testing.T) {
+// Some climbs end far down the neck or out in the mouth, where they look like
+// another mode or a flat direction.
+func TestFunnelsAreFoundFromEitherEnd(t *testing.T) {
 	skipIfShort(t)
-	var scores zoo.Scores
-	for _, seed := range []uint64{20049, 20070, 20102, 20195} {
+	for _, seed := range []uint64{20049, 20070, 20102, 20195, 100743, 100794} {
 		trial := zoo.NewTrial(seed)
 		res := converged(t, trial.Target, mh.Config{Seed: seed})
-		if scores = trial.Score(res.Draws); scores.Worst >= zoo.MaxZ || !strings.Contains(res.Method, "rescaled") {
+		if scores := trial.Score(res.Draws); scores.Worst >= zoo.MaxZ || !strings.Contains(res.Method, "rescaled") {
 			t.Errorf("seed %d, %s: %s; %v", seed, trial.Law.Name, res.Method, scores.Err())
 		}
 	}

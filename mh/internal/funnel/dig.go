@@ -23,7 +23,8 @@ const (
 
 // ScaleAxis returns the coordinate that most changes the widths of the others
 // around u, and whether it does so enough to spoil a Gaussian. widths has those
-// of each coordinate with the rest held.
+// of each coordinate with the rest held; it shortens any that reach beyond what
+// can be measured, as that of the axis does in a neck.
 func ScaleAxis(o climb.Objective, u, widths []float64, rng *rand.Rand) (axis int, marked bool) {
 	dim, trial := len(u), slices.Clone(u)
 	scores, tried := make([]float64, dim), min(dim-1, 8)
@@ -41,10 +42,17 @@ func ScaleAxis(o climb.Objective, u, widths []float64, rng *rand.Rand) (axis int
 			trial[j] = u[j]
 			return all
 		}
-		for _, ratio := range floats.DivTo(make([]float64, tried), curvatures(1), curvatures(-1)) {
-			if change := math.Abs(math.Log(ratio)); change < math.Inf(1) {
-				scores[j] += change / (1 + change/2) / float64(tried)
+		for try := range 3 {
+			measured := false
+			for _, ratio := range floats.DivTo(make([]float64, tried), curvatures(1), curvatures(-1)) {
+				if change := math.Abs(math.Log(ratio)); change < math.Inf(1) {
+					scores[j], measured = scores[j]+change/(1+change/2)/float64(tried), true
+				}
 			}
+			if measured || try == 2 {
+				break
+			}
+			widths[j] /= 8
 		}
 	}
 	// A score is 8 times the change of a log width per width of the axis.
