@@ -33,7 +33,7 @@ func TestFunnelsAreRescaled(t *testing.T) {
 // another mode or a flat direction.
 func TestFunnelsAreFoundFromEitherEnd(t *testing.T) {
 	skipIfShort(t)
-	for _, seed := range []uint64{20049, 20070, 20102, 20195, 100743, 100794} {
+	for _, seed := range []uint64{20049, 20070, 20102, 20195, 70276, 74015, 100743, 100794} {
 		trial := zoo.NewTrial(seed)
 		res := converged(t, trial.Target, mh.Config{Seed: seed})
 		if scores := trial.Score(res.Draws); scores.Worst >= zoo.MaxZ || !strings.Contains(res.Method, "rescaled") {

@@ -365,9 +365,17 @@ func (c *Climber) finish(sounded bool) {
 	if !sounded {
 		c.measure(true)
 	}
-	if c.loss() > 3+float64(len(c.Slope)) {
+	if c.inNeck() {
 		c.retreat()
 	}
+}
+
+// inNeck tells whether the climb has left the mass for the neck of a funnel. A
+// rough mass may be wrong by a factor for each dimension, so a smaller loss
+// counts only if the widths have shrunk by orders of magnitude.
+func (c *Climber) inNeck() bool {
+	dim, loss := float64(len(c.Slope)), c.loss()
+	return loss > 3+dim || loss > 8 && c.Fullest.LogSize-c.Here.LogSize > 5*dim
 }
 
 // retreat goes back to the point of most mass, and remembers the way on.

@@ -46,7 +46,7 @@ func (c *Climber) polish() (more bool) {
 	c.measureWidths()
 	c.Row = 0
 	c.Polishes++
-	if !(c.loss() < 3+float64(len(c.Slope))) { // into a funnel
+	if c.inNeck() || math.IsNaN(c.Here.LogMass()) {
 		c.retreat()
 		return false
 	}
