@@ -86,10 +86,12 @@ func (c *chooser) afterNUTS(t tuning) tuning {
 	c.Leapfrogs, c.TauNUTS = float64(totals.Leapfrogs)/float64(max(totals.All, 1)), t.tau
 	// Alone, NUTS never gets ready on separate modes, and is slow to on a long ridge.
 	overdue := c.nuts.Windows > 5 && (c.severalModes || c.jumps.JumpRate > 0.3)
+	// In many dimensions a fit is dear, and repays itself only where NUTS is slow.
+	promising := c.jumps.JumpRate > 0.05 && (c.nuts.trace.dim <= tmix.MaxSplitDim || c.Leapfrogs*t.tau > 40)
 	switch {
 	case c.nuts.Windows > 1 && (totals.AtEdge > totals.All/2 || totals.Diverged > totals.All/20):
 		c.Stage = usingJumps // edges and cliffs of the density cut trajectories short
-	case watched && (overdue || t.ready && (c.severalModes || c.jumps.JumpRate > 0.05)):
+	case watched && (overdue || t.ready && (c.severalModes || promising)):
 		c.useBoth()
 	default:
 		return t
