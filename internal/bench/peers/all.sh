@@ -33,7 +33,17 @@ for section in "${sections[@]}"; do
     run python $peers/evidence/compare.py --seeds 1 --only muon_unbinned muon_unbinned_expr
     run python $peers/evidence/compare.py --seeds 1 --only modes_10 --live 500
     ;;
-  step | fastslow | calibrate) bench "$section" ;;
+  step | fastslow) bench "$section" ;;
+  calibrate)
+    bench calibrate -first 300000 -runs 2000
+    for method in Metropolis NUTS Slice Ensemble Tempered FastSlow Blocks; do
+      bench calibrate -first 400000 -runs 600 -dims 10 -method $method
+    done
+    ;;
+  fits | diagnostics | markov)
+    run python "$peers/$section/compare.py"
+    run python "$peers/$section/compare.py" --tags purego
+    ;;
   large) run python $peers/samplers/large.py ;;
   gammaray)
     bench gammaray evidence one real simulated scale
