@@ -210,6 +210,7 @@ func (a *jumpAdapter) pool() tuning {
 		a.seekLead()
 		a.trace.reset()
 		clear(a.Scores)
+		return tuning{tau: 1}
 	}
 	from, to := a.trace.settled()
 	if to-from < 12 {

@@ -73,12 +73,14 @@ func (s *survey) weigh() {
 func (s *survey) endless(m *climb.Peak, light bool) error {
 	free, climber := s.scouts[0].free, s.scouts[0].climber
 	stretched := func() error { return stretchError(free.w, m.Height, m.Axes.T().RowNorms(), climber.Widths(m)) }
-	if !light && stretched() != nil {
-		if !m.Settled { // its axes may be those of a wider place
+	if !light {
+		err := stretched()
+		if err != nil && !m.Settled { // its axes may be those of a wider place
 			climber.Remeasure(m)
 			*m = *climber.Peak()
+			err = stretched()
 		}
-		if err := stretched(); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,7 @@ func TestKinksAreNoFunnel(t *testing.T) {
 	}
 }
 
-// About one start in a hundred lies in the narrow mode's basin.
+// Few starts lie in the narrow mode's basin, so the climbs alone miss it.
 func TestANarrowModeBesideAWideOneIsFound(t *testing.T) {
 	l := zoo.Mix([]float64{0.5, 0.5}, zoo.Blob(4, -4, 1), zoo.Blob(4, 1.5, 0.12))
 	for seed := range uint64(10) {
@@ -69,7 +69,7 @@ func TestARightGradientPassesAtTheMode(t *testing.T) {
 	}
 }
 
-// A density that underflows to -Inf nearly everywhere is not improper.
+// Where the log density is so low that rounding hides its shape, it is not known to be improper.
 func TestASteepWallIsNotCalledImproper(t *testing.T) {
 	wall := mh.Func(2, func(x []float64) float64 { return -1e200 * (2 + math.Tanh(x[0])) })
 	wantError(t, "wall", wall, mh.Config{Init: [][]float64{{0, 0}}}, mh.ErrNoStart, "too steep")

@@ -10,6 +10,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/ergodic/ergodic/internal/zoo"
 )
 
 const radonName = "radon_variable_intercept_noncentered"
@@ -19,7 +21,7 @@ const radonName = "radon_variable_intercept_noncentered"
 // about twice as large as they imply. The two must agree on the means.
 func (p *Posterior) useExactRadon(t *testing.T) {
 	for name, exact := range exactRadon(t, &p.data) {
-		if run := p.Reference[name]; !(math.Abs(run.Mean-exact.Mean) < 4.5*run.MCSE) {
+		if run := p.Reference[name]; !(math.Abs(run.Mean-exact.Mean) < zoo.MaxZ*run.MCSE) {
 			t.Errorf("the mean of %s is %v by quadrature and %v by Stan", name, exact.Mean, run.Mean)
 		}
 		p.Reference[name] = exact

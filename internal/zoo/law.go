@@ -15,8 +15,8 @@ import (
 	"github.com/ergodic/ergodic/internal/vec"
 )
 
-// A Density returns a log density, normalised unless its Law says otherwise, and, unless grad is nil, fills in
-// its gradient. It may have scratch state.
+// A Density returns a log density, normalised unless its Law says otherwise, and
+// fills in its gradient unless grad is nil. It may have scratch state.
 type Density func(grad, x []float64) float64
 
 // Law is a distribution with a density and an exact sampler.

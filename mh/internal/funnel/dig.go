@@ -2,7 +2,6 @@ package funnel
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -20,45 +19,6 @@ const (
 	// are dropped for being too unlike the one before.
 	maxCuts, maxMisses = 30, 5
 )
-
-// ScaleAxis returns the coordinate that most changes the widths of the others
-// around u, and whether it does so enough to spoil a Gaussian. widths has those
-// of each coordinate with the rest held; it shortens any that reach beyond what
-// can be measured, as that of the axis does in a neck.
-func ScaleAxis(o climb.Objective, u, widths []float64, rng *rand.Rand) (axis int, marked bool) {
-	dim, trial := len(u), slices.Clone(u)
-	scores, tried := make([]float64, dim), min(dim-1, 8)
-	for j := range dim {
-		fellows := slices.DeleteFunc(rng.Perm(dim), func(i int) bool { return i == j })[:tried]
-		curvatures := func(sign float64) (all []float64) {
-			trial[j] = u[j] + sign*2*widths[j]
-			middle := o.Value(trial)
-			for _, i := range fellows {
-				trial[i] = u[i] + widths[i]
-				up := o.Value(trial)
-				trial[i] = u[i] - widths[i]
-				all, trial[i] = append(all, 2*middle-up-o.Value(trial)), u[i]
-			}
-			trial[j] = u[j]
-			return all
-		}
-		for try := range 3 {
-			measured := false
-			for _, ratio := range floats.DivTo(make([]float64, tried), curvatures(1), curvatures(-1)) {
-				if change := math.Abs(math.Log(ratio)); change < math.Inf(1) {
-					scores[j], measured = scores[j]+change/(1+change/2)/float64(tried), true
-				}
-			}
-			if measured || try == 2 {
-				break
-			}
-			widths[j] /= 8
-		}
-	}
-	// A score is 8 times the change of a log width per width of the axis.
-	axis = floats.MaxIdx(scores)
-	return axis, scores[axis]/8*math.Sqrt(2*float64(dim)) > 0.25
-}
 
 // A Digger makes the cuts one way along the axis, in steps of a few evaluations
 // per dimension.
