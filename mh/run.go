@@ -44,7 +44,7 @@ func (r *run) execute(ctx context.Context, t Target, cfg Config) (*Result, error
 		r.deliver(false)
 		err = do(func() {})
 	}
-	if r.Phase != Sampling && (errors.Is(err, ErrImproper) || errors.Is(err, ErrGradient)) {
+	if r.blamesShape(err) {
 		if cause := shielded(cfg.Workers == 1, r.retestStarts); errors.Is(cause, ErrDensity) {
 			err = cause
 		}
@@ -201,6 +201,13 @@ func (r *run) surveyRound() {
 	r.newAdapter()
 	r.Phase, r.Tau = WarmingUp, 1
 	r.nextWindow(r.Warmup == NoWarmup)
+}
+
+// blamesShape tells whether err is a finding about the shape of the density,
+// made before sampling by chains that all stand at a point of it.
+func (r *run) blamesShape(err error) bool {
+	standing := r.survey != nil && r.survey.Stage > starting && r.Phase != Sampling
+	return standing && (errors.Is(err, ErrImproper) || errors.Is(err, ErrGradient) || errors.Is(err, ErrNoStart))
 }
 
 // retestStarts aborts if the Target does not repeat its values while all chains

@@ -86,20 +86,22 @@ func drawIn(free *freeView, u []float64, height float64) float64 {
 }
 
 // scatter moves w from centre by a random step, which it halves until the
-// density is no more than drop below height. It stays at centre otherwise.
-func scatter(free *freeView, centre []float64, height, drop float64, randomStep func(dst []float64)) {
+// density is no more than drop below height. Otherwise it falls back on centre,
+// and says so.
+func scatter(free *freeView, centre []float64, height, drop float64, randomStep func(dst []float64)) (atCentre bool) {
 	u := make([]float64, len(centre))
 	for try := range 300 {
 		randomStep(u)
 		vec.AxpyTo(u, math.Exp2(-float64(try/3)), u, centre)
 		if free.Value(u) >= height-drop {
 			free.accept()
-			return
+			return false
 		}
 	}
-	if !math.IsInf(free.Value(centre), -1) {
+	if atCentre = !math.IsInf(free.Value(centre), -1); atCentre {
 		free.accept()
 	}
+	return atCentre
 }
 
 // scatterAround moves w away from its point, about which nothing is known.
@@ -113,10 +115,10 @@ func scatterAround(free *freeView) {
 }
 
 // scatterOver puts w at a point drawn from a widened copy of a mode.
-func scatterOver(free *freeView, mode *climb.Peak) {
+func scatterOver(free *freeView, mode *climb.Peak) (atCentre bool) {
 	z := make([]float64, len(mode.At))
 	dim := float64(len(z))
-	scatter(free, mode.At, mode.Height, 10+3*dim, func(dst []float64) {
+	return scatter(free, mode.At, mode.Height, 10+3*dim, func(dst []float64) {
 		for i := range z {
 			z[i] = min(2, 1+2/math.Sqrt(dim)) * free.w.rng.NormFloat64()
 		}

@@ -207,7 +207,12 @@ func reachOf(e *evaluator, n int) float64 {
 func (s *survey) place(k int) {
 	sc := s.scouts[k]
 	if len(s.Modes) > 0 {
-		scatterOver(sc.free, &s.Modes[k%len(s.Modes)])
+		// If even a mode's centre lies far below its height, the climb was given a wrong
+		// value. No later test could tell, with all the chains on one point.
+		if mode, w := &s.Modes[k%len(s.Modes)], sc.free.w; scatterOver(sc.free, mode) && len(s.Funnel.Cuts) == 0 {
+			excess := mode.Height - sc.free.position(make([]float64, len(mode.At)))
+			sc.eval.checkRepeatable(w.x, w.logp+excess)
+		}
 	}
 	if s.plan.approach {
 		approach(sc.free)
